@@ -20,7 +20,7 @@ export type Parity = number
 
 /**
  * The parity of each store's value in the first two axes, as far as it can be proved, up to rounding.
- * It finds that (xᵢ − xⱼ)², xᵢ·xⱼ and any function of such terms are symmetric. The sign of a zero counts as rounding.
+ * It finds that (xᵢ − xⱼ)², xᵢ·xⱼ and any function of such terms are symmetric.
  */
 export const paritiesOf = (loop: Loop, parityOf: (storage: Storage) => Parity): Parity[] => {
   const forms = new Map<string, Form>()
@@ -59,7 +59,8 @@ export const paritiesOf = (loop: Loop, parityOf: (storage: Storage) => Parity): 
     if (apply === 'neg') return -operands[0]
     if (apply === 'add' || apply === 'sub') return sum([operands[0], apply === 'add' ? operands[1] : -operands[1]])
     if (apply === 'mul') return product(operands)
-    if (apply === 'div') return product([operands[0], Math.sign(operands[1]) * named(`1/${Math.abs(operands[1])}`)])
+    // 1/x is not odd: at a tie xᵢ − xⱼ and xⱼ − xᵢ are both +0, and their reciprocals both +∞.
+    if (apply === 'div') return product([operands[0], named(`1/${operands[1]}`)])
     if (even.includes(apply) || odd.includes(apply))
       return (odd.includes(apply) ? signOf(operands) : 1) * named(`${apply} ${Math.abs(operands[0])}`)
     return named(`${apply} ${commutative.includes(apply) ? ascending(operands) : operands}`)

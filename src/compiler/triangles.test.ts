@@ -31,6 +31,16 @@ describe('a sum over pairs', () => {
   ])('visits all of them for %s', (_, pairs) => expect(textOf(T.sum(pairs))).not.toContain('below the diagonal'))
 })
 
+it('does not take a quotient of differences for symmetric, since ties divide by +0 both ways', () =>
+  expectAgreement(
+    cpu(),
+    'float64',
+    graphOf([[32], [32]], (x, y) => {
+      const tied = T.floor(x)
+      return T.mean(T.where(T.eye(32), 0, T.atan(T.div(T.sub(column(y), y), T.sub(column(tied), tied)))))
+    }),
+  ))
+
 it('tells a product which triangles are zero, and which is unread', () => {
   const [first, second] = [input('first', [40, 40]), input('second', [40, 40])]
   expect(textOf(T.lowerTriangle(T.matmul(T.transpose(T.cholesky(first)), second)))).toContain(
