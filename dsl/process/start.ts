@@ -33,24 +33,40 @@ const addTo = (target: Float64Array, source: Float64Array, factor: number): void
   for (let place = 0; place < target.length; place++) target[place] += factor * source[place]
 }
 
-/** It stops at `enough`, which most gaps pass within a few columns. */
-const squaredGap = (first: Float64Array, second: Float64Array, enough: number): number => {
+const distance = (first: Float64Array, second: Float64Array): number => {
   let total = 0
-  for (let place = 0; place < first.length && total < enough; place++) {
+  for (let place = 0; place < first.length; place++) {
     const gap = first[place] - second[place]
     total += gap * gap
   }
-  return total
+  return Math.sqrt(total)
 }
 
-/** The place of the nearest centre. A good guess makes the others quick to rule out. */
-const nearest = (point: Float64Array, centres: readonly Float64Array[], guess: number): number => {
-  let [best, least] = [guess, squaredGap(point, centres[guess], Infinity)]
-  for (let place = 0; place < centres.length; place++) {
-    const gap = squaredGap(point, centres[place], least)
-    if (gap < least) [best, least] = [place, gap]
+/** Each point's nearest centre so far, and its distance from it. */
+interface Clusters {
+  readonly points: readonly Float64Array[]
+  readonly owners: Int32Array
+  readonly gaps: Float64Array
+}
+
+/**
+ * Gives a centre the points that are nearer to it than to their own. `least` bounds its distance from each, and falls
+ * by no more than it has `moved`, so most distances need not be computed again (Elkan, 2003).
+ */
+const claim = (clusters: Clusters, place: number, centre: Float64Array, least: Float64Array, moved: number): void => {
+  const { points, owners, gaps } = clusters
+  for (let row = 0; row < least.length; row++) {
+    if ((least[row] -= moved) >= gaps[row] || (least[row] = distance(points[row], centre)) >= gaps[row]) continue
+    gaps[row] = least[row]
+    owners[row] = place
   }
-  return best
+}
+
+/** A row, with chances in proportion to the squared gaps; −1 if all are 0. */
+const farRow = (gaps: Float64Array, uniform: number): number => {
+  let left = uniform * dot(gaps, gaps)
+  for (let row = 0; row < gaps.length; row++) if ((left -= gaps[row] * gaps[row]) < 0) return row
+  return -1
 }
 
 /** Centres by k-means++ (Arthur and Vassilvitskii, 2007) and ten of Lloyd's rounds, as [count, columns]. */
@@ -58,27 +74,25 @@ export const kMeans = (inputs: NumberArray, count: number, draws: Draws): Float6
   const points = rowsOf(inputs)
   const result = { shape: [count, inputs.shape[1]], data: new Float64Array(count * inputs.shape[1]) }
   const centres = rowsOf(result)
-  const [gaps, owners] = [new Float64Array(points.length).fill(1), new Int32Array(points.length)]
+  const [owners, gaps] = [new Int32Array(points.length), new Float64Array(points.length).fill(1)]
+  const clusters = { points, owners, gaps }
+  const bounds = centres.map(() => new Float64Array(points.length))
   centres.forEach((centre, place) => {
-    let left = draws.uniform() * gaps.reduce((total, gap) => total + gap)
-    const picked = points.find((_, row) => (left -= gaps[row]) < 0)
+    const picked = points[farRow(gaps, draws.uniform())]
     // Once every distinct point is a centre, the further ones are scattered around them.
     centre.set(picked ?? points[place % points.length].map((value) => value + draws.normal()))
-    for (let row = 0; row < points.length; row++) {
-      const known = place === 0 ? Infinity : gaps[row]
-      const gap = squaredGap(points[row], centre, known)
-      if (gap < known) [gaps[row], owners[row]] = [gap, place]
-    }
+    if (place === 0) gaps.fill(Infinity)
+    claim(clusters, place, centre, bounds[place], 0)
   })
-  for (let round = 0; round < 10; round++) {
-    const members = centres.map((): Float64Array[] => [])
-    points.forEach((point, row) => members[(owners[row] = nearest(point, centres, owners[row]))].push(point))
-    members.forEach((own, place) => {
-      if (own.length > 0) centres[place].fill(0)
-      for (const point of own) addTo(centres[place], point, 1 / own.length)
-    })
+  for (let round = 1; ; round++) {
+    const before = centres.map((centre) => centre.slice())
+    const sizes = new Int32Array(count)
+    for (const owner of owners) if (sizes[owner]++ === 0) centres[owner].fill(0)
+    points.forEach((point, row) => addTo(centres[owners[row]], point, 1 / sizes[owners[row]]))
+    if (round === 10) return result.data
+    points.forEach((point, row) => (gaps[row] = distance(point, centres[owners[row]])))
+    centres.forEach((centre, place) => claim(clusters, place, centre, bounds[place], distance(centre, before[place])))
   }
-  return result.data
 }
 
 /** The top right singular vectors, as the rows of [count, columns], by orthogonal iteration on XᵀX. */
