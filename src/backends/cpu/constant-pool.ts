@@ -5,11 +5,9 @@ export class ConstantPool {
 
   constructor(readonly address: number) {}
 
-  /** The instruction that loads these 16 bytes. */
-  load(lanes: ArrayBufferView): string {
-    const bytes = new Uint8Array(lanes.buffer)
-    const key = bytes.join()
-    const place = this.places.get(key) ?? this.vectors.push(bytes) - 1
+  /** The instruction that loads the 16 bytes known by this key. */
+  load(key: string, lanes: () => ArrayBufferView): string {
+    const place = this.places.get(key) ?? this.vectors.push(new Uint8Array(lanes().buffer)) - 1
     this.places.set(key, place)
     return `(v128.load offset=${this.address + 16 * place} (i32.const 0))`
   }

@@ -1,3 +1,5 @@
+import { range } from '../../../dsl/tensor/shape.js'
+import { showNumber } from '../../compiler/program.js'
 import { arrayOf, bytesPerNumber, type Precision } from '../../precision.js'
 import type { ConstantPool } from './constant-pool.js'
 import type { Vector, VectorCode } from './math/vector-code.js'
@@ -45,15 +47,16 @@ export class FunctionWriter implements VectorCode {
 
   /** A constant vector with a number for each lane. */
   vector(lane: (index: number) => number): Vector {
-    return this.pool.load(new arrayOf[this.precision](this.lanes).map((_, index) => lane(index)))
+    const values = range(this.lanes).map(lane)
+    return this.pool.load(values.map(showNumber).join(), () => new arrayOf[this.precision](values))
   }
 
   constant(value: number): Vector {
-    return this.vector(() => value)
+    return this.pool.load(showNumber(value), () => new arrayOf[this.precision](this.lanes).fill(value))
   }
 
   bits(pattern: bigint, laneBits: 32 | 64): Vector {
-    return this.pool.load(
+    return this.pool.load(`${laneBits} bits ${pattern}`, () =>
       laneBits === 64 ? new BigUint64Array(2).fill(pattern) : new Uint32Array(4).fill(Number(pattern)),
     )
   }

@@ -9,6 +9,7 @@ import { simplify } from '../../compiler/simplify.js'
 import { arrayOf, bytesPerNumber } from '../../precision.js'
 import { type Backend, type Executable, requireMemory } from '../backend.js'
 import { ConstantPool } from './constant-pool.js'
+import { atAddress } from './dense/blas.js'
 import { loadDenseLibrary } from './dense/index.js'
 import { scratchBytes } from './dense/kernels/layout.js'
 import { compileFunctions, compileKernels, instantiate } from './instance.js'
@@ -54,7 +55,13 @@ const compile = async (name: string, program: Program, blas: boolean, wanted?: n
   const system = library.blas
   const foreign = system?.withoutOwnThreads && jobs.flat(2).some(([called]) => called === 'gemm') ? system : undefined
   const runner = runnerOf(
-    { modules, memory, jobs, scratches, blas: foreign && { file: foreign.file, prototype: foreign.prototype } },
+    {
+      modules,
+      memory,
+      jobs: system ? atAddress(jobs, system.addressOf(memory)) : jobs,
+      scratches,
+      blas: foreign && { file: foreign.file, prototype: foreign.prototype },
+    },
     await instantiate(modules, memory, scratchStart, system),
     threads,
     planned >= largeBytes,

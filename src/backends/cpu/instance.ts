@@ -27,14 +27,5 @@ export const instantiate = async (
   const instances = await Promise.all(
     modules.map((module) => WebAssembly.instantiate(module, { ...mathImports, host: { memory, scratch } })),
   )
-  const { buffer } = memory
-  // Only the address of a typed array reaches the library.
-  const gemm = (...values: number[]): unknown =>
-    blas?.gemm(
-      ...values.map((value, place) => (addressPlaces.includes(place) ? new Uint8Array(buffer, value, 1) : value)),
-    )
-  return Object.assign({ gemm }, ...instances.map(({ exports }) => exports))
+  return Object.assign({ gemm: blas?.gemm }, ...instances.map(({ exports }) => exports))
 }
-
-/** Which arguments of `gemm` are addresses. */
-export const addressPlaces = [7, 9, 12]

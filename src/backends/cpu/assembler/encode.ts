@@ -23,9 +23,11 @@ const readFunc = (text: string): Func => {
 }
 
 const wordsOf = ({ clauses }: Func, head: string): string[] =>
-  clauses.flatMap(([first, ...rest]) => (first === head ? rest : []))
+  ([] as string[]).concat(...clauses.filter((clause) => clause[0] === head).map((clause) => clause.slice(1)))
 const typesOf = (func: Func, head: string): number[] =>
-  wordsOf(func, head).flatMap((word) => (word[0] === '$' ? [] : lookup(valueTypes, word)))
+  wordsOf(func, head)
+    .filter((word) => word[0] !== '$')
+    .map((word) => lookup(valueTypes, word))
 const nameOf = (text: string): number[] =>
   sized(Array.from(text.replace(/^\$|"/g, ''), (letter) => letter.charCodeAt(0)))
 

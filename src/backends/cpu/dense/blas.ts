@@ -1,3 +1,4 @@
+import type { Call, Job } from '../jobs.js'
 import { type Multiply, transposedProduct } from './product.js'
 import type { View } from './view.js'
 
@@ -38,3 +39,15 @@ export const blasMultiply =
     ]
     return [['gemm', ...values]]
   }
+
+/** Which parts of a call of `gemm` are addresses. */
+const addressPlaces = [8, 10, 13]
+
+/** The jobs with the process's own addresses for `gemm`, in a memory that starts at `base`. Typed arrays would cost more than a small product. */
+export const atAddress = (jobs: readonly Job[], base: number): Job[] => {
+  const moved = (call: Call): Call =>
+    call[0] === 'gemm'
+      ? (call.map((part, place) => (addressPlaces.includes(place) ? base + Number(part) : part)) as unknown as Call)
+      : call
+  return jobs.map((job) => job.map((task) => task.map(moved)))
+}

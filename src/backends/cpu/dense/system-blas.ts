@@ -1,10 +1,11 @@
 import type { Precision } from '../../../precision.js'
 
-type ForeignFunction = (...parameters: (number | ArrayBufferView)[]) => number
+type ForeignFunction = (...parameters: number[]) => number
 
 /** The part of koffi that is used here, so that this module compiles without the package. */
 interface Koffi {
   config(settings?: { sync_stack_size: number }): { sync_stack_size: number }
+  address(view: ArrayBufferView): bigint
   load(file: string): { func(prototype: string): ForeignFunction }
 }
 
@@ -14,6 +15,8 @@ export interface SystemBlas {
   /** The C declaration of `gemm`, with which another thread binds it again. */
   readonly prototype: string
   readonly gemm: ForeignFunction
+  /** Where a memory lies in the process. One that cannot grow never moves. */
+  addressOf(memory: WebAssembly.Memory): number
   /** Where several threads may call `gemm` at once, a way to keep the library's own threads out of some work. */
   readonly withoutOwnThreads: ((work: () => void) => void) | undefined
 }
@@ -78,9 +81,15 @@ const threadControlOf = (library: ReturnType<Koffi['load']>): SystemBlas['withou
 const bind = (koffi: Koffi, file: string, precision: Precision): SystemBlas => {
   const library = koffi.load(file)
   const [letter, real] = precision === 'float64' ? ['d', 'double'] : ['s', 'float']
-  const matrix = 'void *, int'
+  const matrix = 'uintptr_t, int'
   const prototype = `void cblas_${letter}gemm(int, int, int, int, int, int, ${real}, ${matrix}, ${matrix}, ${real}, ${matrix})`
-  return { file, prototype, gemm: library.func(prototype), withoutOwnThreads: attempt(() => threadControlOf(library)) }
+  return {
+    file,
+    prototype,
+    gemm: library.func(prototype),
+    addressOf: ({ buffer }) => Number(koffi.address(new Uint8Array(buffer))),
+    withoutOwnThreads: attempt(() => threadControlOf(library)),
+  }
 }
 
 /** The first system library that loads, if there is one and the host can call it. */

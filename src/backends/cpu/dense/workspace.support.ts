@@ -1,5 +1,6 @@
 import { arrayOf, bytesPerNumber, type Precision } from '../../../precision.js'
 import { compileKernels, instantiate } from '../instance.js'
+import { atAddress } from './blas.js'
 import { type Job, runTask } from '../jobs.js'
 import { scratchBytes } from './kernels/layout.js'
 import type { DenseLibrary, DenseRoutines, Matrix } from './routines.js'
@@ -58,7 +59,8 @@ export const createWorkspace = async (library: DenseLibrary, precision: Precisio
     },
     run: (jobs, written) => {
       const expected = Buffer.from(area.subarray(0, used))
-      for (const job of jobs) for (const task of job.toReversed()) runTask(functions, task)
+      for (const job of library.blas ? atAddress(jobs, library.blas.addressOf(memory)) : jobs)
+        for (const task of job.toReversed()) runTask(functions, task)
       for (const { address, rows, columns } of written)
         area.copy(expected, address - first, address - first, address - first + rows * columns * bytes)
       if (!expected.equals(area.subarray(0, used))) throw new Error('A call wrote outside its result.')

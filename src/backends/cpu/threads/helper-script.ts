@@ -1,4 +1,3 @@
-import { addressPlaces } from '../instance.js'
 import { mathImports } from '../math/index.js'
 
 /** The places in the integers that all threads share. The busy ones have cache lines of their own. */
@@ -19,13 +18,10 @@ import('node:worker_threads').then(async ({ parentPort, receiveMessageOnPort, wo
   const { createRequire } = await import('node:module')
   const { shared, thread, threads, base } = workerData
   const math = Object.fromEntries(${JSON.stringify(Object.keys(mathImports.math))}.map((name) => [name, Math[name]]))
-  const addressPlaces = ${JSON.stringify(addressPlaces)}
   const programs = []
 
   const bind = ({ modules, memory, scratch, jobs, blas }) => {
-    const { buffer } = memory
-    const foreign = blas && createRequire(base)('koffi').load(blas.file).func(blas.prototype)
-    const gemm = (...values) => foreign(...values.map((value, place) => (addressPlaces.includes(place) ? new Uint8Array(buffer, value, 1) : value)))
+    const gemm = blas && createRequire(base)('koffi').load(blas.file).func(blas.prototype)
     const instances = modules.map((module) => new WebAssembly.Instance(module, { math, host: { memory, scratch } }))
     return { jobs, functions: Object.assign({ gemm }, ...instances.map(({ exports }) => exports)) }
   }
