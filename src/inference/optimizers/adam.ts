@@ -77,7 +77,7 @@ export const runAdam = (search: Search, settings: AdamSettings): Promise<Outcome
   ])
   return Session.with(
     search.environment,
-    { ...program, feeds, jitter: resumed?.jitter, long: true },
+    { ...program, feeds, jitter: resumed?.jitter, lastWork: true },
     async (session) => {
       // A step that fails climbs the whole ladder of jitters, and the point that is kept needs none of that.
       let jitter: readonly Jitter[] = session.jitter

@@ -23,7 +23,7 @@ export const runLbfgs = (search: Search, { restarts, spread, memory, tolerance }
   const outputs = { loss: T.neg(search.value), gradient: T.neg(flatGradient) }
   const descent = { steps, memory, tolerance: tolerance ?? (environment.precision === 'float64' ? 1e-9 : 1e-6) }
 
-  return Session.with(environment, { outputs, feeds, long: true }, async (session) => {
+  return Session.with(environment, { outputs, feeds, lastWork: true }, async (session) => {
     // Jitter is settled at the start and then held, so that every point is judged by the same function.
     const first = await session.run()
     requireFinite('the objective at the starting values', first.loss)
