@@ -1,4 +1,4 @@
-import { erfcCoefficients } from './coefficients.js'
+import { erfcCoefficients } from '../../coefficients.js'
 import { reduceByLogTwo, reducedExpm1 } from './exponential.js'
 import { carefulPolynomial, lanesOf } from './lanes.js'
 import type { VectorFunction } from './vector-code.js'

@@ -1,4 +1,4 @@
-import { expCoefficients, logTwoParts, tanhDenominator, tanhNumerator } from './coefficients.js'
+import { expCoefficients, logTwoParts, tanhDenominator, tanhNumerator } from '../../coefficients.js'
 import { lanesOf, polynomial, type Lanes } from './lanes.js'
 import type { Vector, VectorFunction } from './vector-code.js'
 

@@ -1,4 +1,4 @@
-import { digammaCoefficients, logGammaCoefficients, stirlingCoefficients } from './coefficients.js'
+import { digammaCoefficients, logGammaCoefficients, stirlingCoefficients } from '../../coefficients.js'
 import { carefulPolynomial, lanesOf, polynomial } from './lanes.js'
 import { log } from './logarithm.js'
 import type { Vector, VectorFunction } from './vector-code.js'

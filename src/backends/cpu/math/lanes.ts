@@ -1,5 +1,5 @@
 import type { Precision } from '../../../precision.js'
-import type { Coefficients } from './coefficients.js'
+import type { Coefficients } from '../../coefficients.js'
 import type { Vector, VectorCode } from './vector-code.js'
 
 /** A number stands for a vector with that number in every lane. */

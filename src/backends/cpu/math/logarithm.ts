@@ -1,4 +1,4 @@
-import { logCoefficients, logTwoParts } from './coefficients.js'
+import { logCoefficients, logTwoParts } from '../../coefficients.js'
 import { lanesOf, polynomial, type Lanes } from './lanes.js'
 import type { Vector, VectorFunction } from './vector-code.js'
 

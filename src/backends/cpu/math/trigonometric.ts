@@ -1,4 +1,10 @@
-import { atanCoefficients, cosCoefficients, halfPiParts, sinCoefficients, type Coefficients } from './coefficients.js'
+import {
+  atanCoefficients,
+  cosCoefficients,
+  halfPiParts,
+  sinCoefficients,
+  type Coefficients,
+} from '../../coefficients.js'
 import { callOnLanes, type ImportedFunction } from './imports.js'
 import { lanesOf, polynomial, type Lanes } from './lanes.js'
 import type { Vector, VectorCode, VectorFunction } from './vector-code.js'

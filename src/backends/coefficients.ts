@@ -1,4 +1,4 @@
-import type { Precision } from '../../../precision.js'
+import type { Precision } from '../precision.js'
 
 /**
  * Numbers for each precision. Every polynomial in this file lists its constant term first, and interpolates the stated
