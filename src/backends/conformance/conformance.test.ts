@@ -1,22 +1,10 @@
 import fc from 'fast-check'
-import { describe, expect, it } from 'vitest'
-import * as T from '../../../dsl/tensor/index.js'
-import { input } from '../../../dsl/tensor/node.js'
-import { randomSource } from '../../../dsl/tensor/random.js'
-import { uniformAt } from '../../../dsl/threefry.js'
+import { describe, it } from 'vitest'
 import { allBackends } from '../backends.support.js'
 import { cases } from './cases.support.js'
-import {
-  execute,
-  expectAgreement,
-  expectFiniteDifferences,
-  graphOf,
-  precisions,
-  withGradients,
-} from './harness.support.js'
-import { graphFrom, largeRecipes, recipes } from './random-programs.support.js'
-
-const randomPrograms = { seed: Number(process.env.PROGRAM_SEED ?? 1), numRuns: Number(process.env.PROGRAM_COUNT ?? 60) }
+import { expectFiniteDifferences, graphOf, precisions } from './harness.support.js'
+import { graphFrom, recipes } from './random-programs.support.js'
+import { conformance, randomPrograms } from './suite.support.js'
 
 describe('gradients equal finite differences', () => {
   it.each(Object.entries(cases).filter(([, { differentiable }]) => differentiable !== false))(
@@ -34,162 +22,8 @@ describe('gradients equal finite differences', () => {
   })
 })
 
-// In float64 the reference would only be compared with itself, but its float32 rounding and its state are tested here.
 describe.each(
   allBackends.flatMap((backend) => precisions.map((precision) => ({ backend, precision, name: backend.name }))),
-)('$name in $precision', ({ backend, precision, name }) => {
-  const run = async (shapes, build) =>
-    (await execute(backend, precision, graphOf(shapes, build))).map((values) => [...values])
-
-  if (name !== 'reference()' || precision !== 'float64') {
-    it.each(Object.entries(cases))('%s', async (_, { shapes, build, differentiable }) => {
-      const graph = graphOf(shapes, build)
-      await expectAgreement(backend, precision, differentiable === false ? graph : withGradients(graph))
-    })
-
-    it('random programs and their gradients', async () => {
-      await fc.assert(
-        fc.asyncProperty(recipes, (recipe) => expectAgreement(backend, precision, withGradients(graphFrom(recipe)))),
-        randomPrograms,
-      )
-    })
-  }
-
-  if (name !== 'reference()' && precision === 'float64') {
-    it('large random programs and their gradients', async () => {
-      await fc.assert(
-        fc.asyncProperty(largeRecipes, (recipe) =>
-          expectAgreement(backend, precision, withGradients(graphFrom(recipe))),
-        ),
-        { ...randomPrograms, numRuns: Math.ceil(randomPrograms.numRuns / 5) },
-      )
-    }, 600_000)
-  }
-
-  it('gives values worked out by hand', async () => {
-    const matrix = T.constant([
-      [4, 2],
-      [2, 10],
-    ])
-    const factor = T.cholesky(matrix)
-    const table = T.constant([
-      [1, 2, 3],
-      [4, 5, 6],
-    ])
-    const results = await run([], () => [
-      factor,
-      T.solveTriangular(factor, T.constant([2, 7])),
-      T.solveTriangular(factor, T.constant([4, 6]), { transposed: true }),
-      T.choleskyInverse(
-        T.constant([
-          [2, 0],
-          [2, 4],
-        ]),
-      ),
-      T.matmul(matrix, table),
-      T.transpose(table),
-      T.max(table, 1),
-      T.gather(table, T.constant([2, 0]), 1),
-      T.scatterAdd(T.constant([1, 2, 4]), T.constant([2, 0, 2]), 3),
-      T.windows(T.iota(5), { size: 3, stride: 2 }),
-      T.concat([table, T.slice(matrix, 1, 2, 1)], 1),
-    ])
-    const expected = [
-      [2, 0, 1, 3],
-      [1, 2],
-      [1, 2],
-      [0.3125, -0.0625, -0.0625, 0.0625],
-      [12, 18, 24, 42, 54, 66],
-      [1, 4, 2, 5, 3, 6],
-      [3, 6],
-      [3, 1, 6, 4],
-      [2, 0, 5],
-      [0, 1, 2, 2, 3, 4],
-      [1, 2, 3, 2, 4, 5, 6, 10],
-    ]
-    expect(results).toEqual(expected.map((values) => values.map((value) => expect.closeTo(value, 6))))
-  })
-
-  it('gives a zero factor for each matrix of a batch that is not positive definite, and for no other', async () => {
-    const batch = T.constant([
-      [
-        [1, 2],
-        [2, 1],
-      ],
-      [
-        [4, 0],
-        [0, 9],
-      ],
-      [
-        [NaN, 0],
-        [0, 1],
-      ],
-      [
-        [1, 1],
-        [1, 1],
-      ],
-      [
-        [1, 0],
-        [0, Infinity],
-      ],
-    ])
-    expect(await run([], () => T.cholesky(batch))).toEqual([[0, 0, 0, 0, 2, 0, 0, 3, ...new Array(12).fill(0)]])
-  })
-
-  it('keeps NaN, so that a verb can see it', async () => {
-    const values = T.constant([1, NaN, 3, 4, 5])
-    const results = await run([], () => [
-      T.sum(values),
-      T.max(values),
-      T.sum(T.maximum(values, 2)),
-      T.sum(T.minimum(2, values)),
-      T.sum(T.relu(values)),
-      T.sum(T.exp(values)),
-    ])
-    expect(results.flat()).toEqual(new Array(6).fill(NaN))
-  })
-
-  it('draws exactly the numbers of the generator', async () => {
-    const random = randomSource()
-    const feeds = new Map([
-      ['seed', Float64Array.of(12345)],
-      ['round', Float64Array.of(6)],
-    ])
-    const draws = await execute(backend, precision, {
-      inputs: [],
-      feeds,
-      results: [random.uniform([3, 7]), random.uniform([21])],
-    })
-    draws.forEach((values, stream) =>
-      expect([...values]).toEqual([...values].map((_, index) => uniformAt(12345, 6, stream, index))),
-    )
-  })
-
-  it('computes every update from the old state, and keeps state between runs', async () => {
-    const [older, newer] = [input('older', [3]), input('newer', [3])]
-    const executable = await backend.compile({
-      precision,
-      outputs: { older },
-      updates: { older: newer, newer: T.add(older, newer) },
-    })
-    executable.write('older', Float64Array.of(0, 0, 2))
-    executable.write('newer', Float64Array.of(1, 0, 1))
-    executable.write('unused', Float64Array.of(1))
-    const runs = []
-    for (let step = 0; step < 6; step++) runs.push((await executable.run()).older)
-    expect(runs.map(([fibonacci]) => fibonacci)).toEqual([0, 1, 1, 2, 3, 5])
-    expect([...(await executable.read('newer'))]).toEqual([13, 0, 29])
-    executable.write('older', Float64Array.of(7, 8, 9))
-    expect([...(await executable.run()).older]).toEqual([7, 8, 9])
-    executable.dispose()
-  })
-
-  it('never overwrites an input', async () => {
-    const matrix = input('matrix', [2, 2])
-    const executable = await backend.compile({ precision, outputs: { factor: T.cholesky(matrix) }, updates: {} })
-    executable.write('matrix', Float64Array.of(16, 0, 0, 1))
-    await executable.run()
-    expect([...(await executable.run()).factor]).toEqual([4, 0, 0, 1])
-    executable.dispose()
-  })
+)('$name in $precision', ({ backend, precision }) => {
+  it.each(conformance(backend, precision))('%s', (_, check) => check(), 600_000)
 })

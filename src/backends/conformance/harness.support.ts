@@ -1,4 +1,4 @@
-import { expect } from 'vitest'
+import assert from 'node:assert/strict'
 import * as T from '../../../dsl/tensor/index.js'
 import { input, type Tensor } from '../../../dsl/tensor/node.js'
 import { type Shape, sizeOf } from '../../../dsl/tensor/shape.js'
@@ -75,11 +75,11 @@ const magnitudeOf = (arrays: readonly Float64Array[]): number =>
   )
 
 export const expectClose = (actual: Float64Array, expected: Float64Array, tolerance: number, label = ''): void => {
-  expect(actual.length, label).toBe(expected.length)
+  assert.equal(actual.length, expected.length, label)
   const place = expected.findIndex(
     (value, index) => !(Object.is(value, actual[index]) || Math.abs(value - actual[index]) <= tolerance),
   )
-  if (place >= 0) expect.fail(`${label} element ${place}: ${actual[place]}, expected ${expected[place]} ± ${tolerance}`)
+  if (place >= 0) assert.fail(`${label} element ${place}: ${actual[place]}, expected ${expected[place]} ± ${tolerance}`)
 }
 
 /**
@@ -110,8 +110,8 @@ export const expectFiniteDifferences = (graph: Graph): void => {
         ),
       )[0][0]
     const slope = gradients[place].reduce((total, value, index) => total + value * direction[index], 0)
-    expect(Math.abs(slope - (at(step) - at(-step)) / (2 * step)), name).toBeLessThan(
-      1e-7 * Math.max(1, Math.abs(slope), Math.abs(at(0))),
-    )
+    const difference = (at(step) - at(-step)) / (2 * step)
+    const tolerance = 1e-7 * Math.max(1, Math.abs(slope), Math.abs(at(0)))
+    assert(Math.abs(slope - difference) < tolerance, `${name}: the slope is ${slope}, and the difference ${difference}`)
   })
 }
