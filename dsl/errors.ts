@@ -5,6 +5,10 @@ export interface Fault {
   readonly remedy: string
 }
 
+/** The verbs add to this what the language does not know of. */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type
+export interface BackendDetails {}
+
 interface Details {
   /** The model is invalid, or does not suit the data. */
   ModelError: object
@@ -21,7 +25,7 @@ interface Details {
   /** The memory plan exceeds what the backend can hold. */
   MemoryError: { readonly neededBytes: number; readonly limitBytes: number }
   /** The backend cannot start, or cannot run this program. */
-  BackendError: object
+  BackendError: BackendDetails
   /** A file cannot be read or written, or is cut, corrupt, or from a later release. */
   FileError: object
   /** Something else was thrown, by a callback for instance. It is kept as `cause`. */

@@ -1,5 +1,5 @@
 // The laws that every differentiable definition must keep, whatever it stands for.
-import { type Backend, reference } from 'stochos'
+import { type Backend, cpu, reference } from 'stochos'
 import { type Case, withInputs } from '../search/case.js'
 import { agree, firstBreach, type Law, type Verdict } from '../search/law.js'
 import {
@@ -190,5 +190,7 @@ export const inBothPrecisions = (
   probeIn: (environment: Environment) => Probe,
 ): [Probe, Probe] => {
   const own = probeIn(environment)
-  return [own, environment.precision === 'float64' ? own : probeIn({ ...environment, precision: 'float64' })]
+  if (environment.precision === 'float64') return [own, own]
+  const backend = environment.backend.precision === 'float32' ? cpu() : environment.backend
+  return [own, probeIn({ ...environment, backend, precision: 'float64' })]
 }

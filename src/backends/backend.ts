@@ -1,5 +1,15 @@
 import { failure } from '../../dsl/errors.js'
 import type { Program } from '../compiler/program.js'
+import type { Precision } from '../precision.js'
+
+/** Runs that are started without waiting for the one before. Each sees the inputs as they were when it was sent. */
+export interface RunQueue {
+  /** The most runs that may be sent between two calls of `receive`. */
+  readonly capacity: number
+  send(): void
+  /** The outputs of the runs sent since the last call, in order. */
+  receive(): Promise<Record<string, Float64Array>[]>
+}
 
 /** A compiled program with its own memory, which holds its inputs and state between runs. One caller uses it at a time. */
 export interface Executable {
@@ -9,6 +19,10 @@ export interface Executable {
   write(name: string, data: Float64Array): void
   /** Runs once: applies the updates, and returns copies of the outputs. */
   run(): Promise<Record<string, Float64Array>>
+  /** Set where waiting for a run's outputs would leave a device idle. */
+  readonly queue?: RunQueue
+  /** It can be used no more, as after the loss of its device. */
+  readonly isSpoilt?: boolean
   /** A copy of a piece of state. */
   read(name: string): Promise<Float64Array>
   dispose(): void
@@ -18,8 +32,12 @@ export interface Executable {
 export interface Backend {
   readonly role: 'backend'
   readonly name: string
+  /** Set if it has only one precision, which verbs on it then take by default. */
+  readonly precision?: Precision
   /** @internal */
   compile(program: Program): Promise<Executable>
+  /** @internal Set if its memory is far from the host's: the bytes of data that are better kept there than sent in batches. */
+  roomForData?(): Promise<number>
 }
 
 const showBytes = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(2)} GiB`

@@ -25,7 +25,7 @@ export const orientationOf = ({ storage, offset, strides }: Access, extents: Sha
   return strides[0] === entry && strides[1] === size * entry ? 'transposed' : undefined
 }
 
-const withoutDeadCode = (loop: Loop): Loop => {
+export const withoutDeadCode = (loop: Loop): Loop => {
   const live = new Set(loop.stores.map(({ value }) => value))
   for (const place of live) {
     const line = loop.body[place]

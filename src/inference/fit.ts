@@ -1,5 +1,6 @@
 import { callable, optional, satisfying } from '../../dsl/component/setting.js'
 import { constrain, rangeOf, startsInside } from '../../dsl/constraint.js'
+import { failure, isStochosError } from '../../dsl/errors.js'
 import { lookup } from '../../dsl/lookup.js'
 import { type Training, trainingSettings } from '../../dsl/model.js'
 import type { NumberArray } from '../../dsl/number-array.js'
@@ -7,17 +8,17 @@ import { type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
 import { interpret } from '../backends/reference/interpret.js'
 import { differentiate } from '../compiler/differentiate.js'
 import type { Data } from '../data/dataset.js'
-import type { Feeds } from '../runtime/session.js'
+import type { Environment, Feeds, Jitter } from '../runtime/session.js'
 import { type Checkpoint, checkpointSetting, snapshotsIn } from '../saving/checkpoint.js'
 import type { Tasks } from '../tasks/tasks.js'
 import { conditionOn, traceSummary } from './condition.js'
-import { type Fitted, fittedFrom, type ModelOrFitted, stateOf, withValues } from './fitted.js'
+import { type Fitted, fittedFrom, type ModelOrFitted, type State, stateOf, withValues } from './fitted.js'
 import { identityOf } from './identity.js'
 import { itemsOf } from './material.js'
 import { monitor, type Progress } from './monitor.js'
 import { runAdam } from './optimizers/adam.js'
 import { runLbfgs } from './optimizers/lbfgs.js'
-import type { StopReason } from './optimizers/search.js'
+import type { Outcome, Search, StopReason } from './optimizers/search.js'
 import { type Batch, traceObjective } from './problem.js'
 import { recipeFor } from './recipe.js'
 import { settled, traceSettling } from './settle.js'
@@ -63,6 +64,15 @@ const constrained = ({ param, slot, input, start }: Variable, free: Float64Array
   return { shape: start.shape, data: values.map(kept) }
 }
 
+declare module '../../dsl/errors.js' {
+  interface BackendDetails {
+    /** If a fit was under way: the model at the last parameters that reached the host, conditioned on nothing. */
+    readonly fitted?: Fitted<number>
+  }
+}
+
+const recovery = "The error's `fitted` has the fit's last parameters, and fit goes on from it"
+
 const averagedSteps = 100
 
 const isRandom = (value: Tensor): boolean =>
@@ -107,7 +117,8 @@ export const fit = <Outputs extends number, Traits extends string>(
     const estimated = optimizer.name === 'adam' && (material.batches > 1 || isRandom(value))
     const batchAt = async (step: number): Promise<Batch['feeds']> =>
       material.batches > 1 ? (await material.batchAt(step)).feeds : {}
-    const search = {
+    let latest: Outcome['point'] | undefined
+    const search: Search = {
       environment,
       feeds,
       variables,
@@ -115,26 +126,31 @@ export const fit = <Outputs extends number, Traits extends string>(
       gradients,
       steps,
       snapshots,
+      reached: (point) => (latest = point),
       ...hooks,
       ...(estimated && { batchAt }),
     }
-    const outcome = await (optimizer.name === 'lbfgs'
-      ? runLbfgs(search, optimizer.values)
-      : runAdam(search, optimizer.values))
-
-    const values = trace.starts
-    variables.forEach((variable, place) =>
-      values.set(variable.param, constrained(variable, outcome.point[place], feeds)),
-    )
-    const met = {
-      environment,
-      seed: before.seed ?? environment.seed,
-      scaling,
-      jitter: outcome.jitter,
-      context: undefined,
+    const stateAt = (point: Outcome['point'], jitter?: readonly Jitter[]): State & { environment: Environment } => {
+      const values = trace.starts
+      variables.forEach((variable, place) => values.set(variable.param, constrained(variable, point[place], feeds)))
+      const seed = before.seed ?? environment.seed
+      return { ...withValues(before, values), environment, seed, scaling, jitter, context: undefined }
     }
-    const trained = await settled({ ...withValues(before, values), ...met }, objective, material)
-    const state = conditions ? await conditionOn(trained, whole.dataset, environment, outcome.jitter) : trained
+    const train = async (): Promise<[Outcome, State]> => {
+      const outcome = await (optimizer.name === 'lbfgs'
+        ? runLbfgs(search, optimizer.values)
+        : runAdam(search, optimizer.values))
+      latest = outcome.point
+      const trained = await settled(stateAt(outcome.point, outcome.jitter), objective, material)
+      return [outcome, conditions ? await conditionOn(trained, whole.dataset, environment, outcome.jitter) : trained]
+    }
+    const [outcome, state] = await train().catch((thrown: unknown) => {
+      if (!(isStochosError(thrown) && thrown._tag === 'BackendError' && latest && hooks.history.length > 1))
+        throw thrown
+      const kept = thrown.faults.map((fault) => ({ ...fault, remedy: `${fault.remedy}. ${recovery}` }))
+      // Not enumerable, or an uncaught error would print every weight.
+      throw Object.defineProperty(failure('BackendError', kept), 'fitted', { value: fittedFrom(stateAt(latest)) })
+    })
     const { history } = hooks
     const recent = history.slice(-averagedSteps)
     return {

@@ -40,6 +40,6 @@ export const itemsOf = (
   return {
     kind: 'rows',
     count: rowCount(dataset),
-    inBatches: async (size) => rowBatches(state, dataset, environment, size),
+    inBatches: async (size) => rowBatches(state, dataset, environment, size, await environment.backend.roomForData?.()),
   }
 }

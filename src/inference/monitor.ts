@@ -34,10 +34,12 @@ export const monitor = (
     }
     return !signal?.aborted
   }
-  const report = (value: number, reason?: StopReason): Promise<boolean> => {
-    const step = history.push(value) - 1
-    const stopReason = signal?.aborted ? 'aborted' : reason
-    if (step > 0) onProgress?.({ step, steps, value, elapsedMs: performance.now() - started, stopReason })
+  const report: Search['report'] = (values, reason) => {
+    values.forEach((value, place) => {
+      const step = history.push(value) - 1
+      const stopReason = place < values.length - 1 ? undefined : signal?.aborted ? 'aborted' : reason
+      if (step > 0) onProgress?.({ step, steps, value, elapsedMs: performance.now() - started, stopReason })
+    })
     return pause()
   }
   return { history, report, pause }

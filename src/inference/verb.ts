@@ -26,7 +26,7 @@ export type Verb<Result> = TaskEither<StochosError, Result>
 export interface VerbOptions {
   /** Default `cpu()`. */
   readonly backend?: Backend
-  /** Default: the model's, which is 'float64' except for the neural presets. */
+  /** Default: the model's, which is 'float64' except for the neural presets; on `webgpu()`, 'float32'. */
   readonly precision?: Precision
   /** A whole number. Default 0. */
   readonly seed?: number
@@ -79,7 +79,7 @@ export const readOptions = <S extends Settings>(
   refuse('OptionError', within(name, faults))
   const {
     backend = subject?.environment?.backend ?? cpu(),
-    precision = subject?.environment?.precision ?? subject?.model.precision ?? 'float64',
+    precision = backend.precision ?? subject?.environment?.precision ?? subject?.model.precision ?? 'float64',
     seed,
   } = values as ValuesOf<typeof common>
   return { ...(values as ValuesOf<S>), environment: { backend, precision, seed: keyOf(seed) } }

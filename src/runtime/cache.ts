@@ -30,7 +30,8 @@ export const borrow = async (backend: Backend, program: Program, key: string = s
   caches.set(backend, idle)
   const cached = idle.get(key)
   idle.delete(key)
-  if (cached) return cached
+  if (cached && !cached.executable.isSpoilt) return cached
+  cached?.executable.dispose()
   const executable = await backend.compile(program)
   const loan: Loan = {
     executable,

@@ -5,7 +5,7 @@ import { epsilonInput, jitterInput } from '../../dsl/tensor/factorize.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { counterLimit, roundInput, seedInput } from '../../dsl/tensor/random.js'
-import type { Backend } from '../backends/backend.js'
+import type { Backend, RunQueue } from '../backends/backend.js'
 import { type Guard, guardsOf } from '../compiler/guards.js'
 import { type Program, showProgram } from '../compiler/program.js'
 import { machineEpsilon, type Precision } from '../precision.js'
@@ -118,6 +118,11 @@ export class Session<Name extends string> {
       outputs: outputs as Record<Name, Float64Array>,
       failed: this.guards.find((_, place) => flags[place] !== 1),
     }
+  }
+
+  /** Set if the backend can start runs without waiting. These are not watched for failed factorisations. */
+  get queue(): RunQueue | undefined {
+    return this.loan.executable.queue
   }
 
   /** Runs, raising the jitter of a matrix that fails until it factorises. The jitter stays for later runs. */

@@ -64,14 +64,15 @@ export const runLbfgs = (search: Search, { restarts, spread, memory, tolerance }
       await keep()
       return { point: split(best.probe.point), value: -best.probe.loss, stopReason, jitter: session.jitter }
     }
-    if (!(await report(-start.loss))) return outcome('aborted')
+    if (!(await report([-start.loss]))) return outcome('aborted')
     const draws = drawsFor(environment.seed, 'restarts')
     for (let round = 0; round <= restarts; round++) {
       const from = round === 0 ? start : await measure(start.point.map((value) => value + spread * draws.normal()))
       for await (const reached of from ? descend(measure, from, descent) : []) {
         if (reached.probe.loss <= best.probe.loss) best = reached
+        search.reached(split(best.probe.point))
         const last = round === restarts && reached.stopReason
-        if (!(await report(-reached.probe.loss, last ? best.stopReason : undefined))) return outcome('aborted')
+        if (!(await report([-reached.probe.loss], last ? best.stopReason : undefined))) return outcome('aborted')
       }
     }
     return outcome(best.stopReason ?? 'step limit')

@@ -37,8 +37,10 @@ export interface Search {
   readonly snapshots?: Snapshots
   /** Set if the value is only an estimate, from a batch or from draws: the inputs that change at each step. */
   batchAt?(step: number): Promise<Readonly<Record<string, NumberArray>>>
-  /** Called with the value at the start and after each step. It resolves to false when the search must end. */
-  report(value: number, stopReason?: StopReason): Promise<boolean>
+  /** Called with the value at the start, and then with those of the steps since. It resolves to false when the search must end. */
+  report(values: readonly number[], stopReason?: StopReason): Promise<boolean>
+  /** Called with a point to fall back on, should the backend fail. */
+  reached(point: Outcome['point']): void
   /** Lets the event loop run, if that is due, within a long step. It too resolves to false when the search must end. */
   pause(): Promise<boolean>
 }
