@@ -2,6 +2,7 @@
 import { cpu, fit, Kernel, Likelihood, model, predict, Process, run, Tensor } from 'stochos'
 import { assertLaws, checkKernel } from 'stochos/properties'
 import { exportSavedModel, tensorflow } from 'stochos/tensorflow'
+import { webgpu } from 'stochos/webgpu'
 
 export const laplace = Kernel.define({
   name: 'laplace',
@@ -21,7 +22,9 @@ const { mean } = await run(predict(fitted, [2.525]))
 if (!(Math.abs(mean[0] - Math.sin(2.525)) < 0.02)) throw new Error(`Predicted ${mean[0]} for sin(2.525)`)
 console.log(`sin(2.525) ≈ ${mean[0].toFixed(3)}, with ${await cpu().linearAlgebra()}`)
 
-// The optional peer is not installed here: exporting needs none, and the backend says how to get it.
+// The optional peers are not installed here: exporting needs none, and each backend says how to get its own.
 await run(exportSavedModel(fitted, 'saved-model'))
 const refusal = await tensorflow().device().catch(String)
 if (!refusal.includes('npm install @tensorflow/tfjs-node-gpu')) throw new Error(`tensorflow() gave ${refusal}`)
+const lack = String(await webgpu().adapter().catch(String))
+if (!lack.includes('npm install webgpu')) throw new Error(`webgpu() gave ${lack}`)

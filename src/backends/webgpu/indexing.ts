@@ -1,0 +1,86 @@
+import { sizeOf } from '../../../dsl/tensor/shape.js'
+import type { Routine, Storage } from '../../compiler/plan.js'
+import { type Dispatch, Shader } from './shader.js'
+
+/** Up to this many positions, reading them all costs less than two more dispatches. */
+const fewPositions = 128
+
+/** Both routines move rows between a table [outer, extent, row] and a list [outer, count, row]. */
+const sidesOf = ({ operation, operands: [source, positions], result }: Routine, axis: number) => {
+  const { shape } = operation.kind === 'scatterAdd' ? result : source
+  return { extent: shape[axis], count: positions.storage.size, row: sizeOf(shape.slice(axis + 1)) }
+}
+
+type AddressOf = (storage: Storage) => number
+
+/** Names the sides, and the addresses of `source`, `positions` and `result`. */
+const declarations = (shader: Shader, routine: Routine, axis: number, addressOf: AddressOf): string => {
+  const [source, positions, result] = [...routine.operands, routine.result].map(({ storage }) => addressOf(storage))
+  return Object.entries({ ...sidesOf(routine, axis), source, positions, result })
+    .map(([name, value]) => `let ${name} = ${shader.given(value)};`)
+    .join('\n')
+}
+
+export const printGather = (routine: Routine, axis: number, addressOf: AddressOf): Dispatch => {
+  const shader = new Shader()
+  return shader.forEach(
+    routine.result.storage.size,
+    `${declarations(shader, routine, axis, addressOf)}
+    let position = u32(memory[positions + item / row % count]);
+    memory[result + item] = memory[source + (item / (row * count) * extent + position) * row + item % row];`,
+  )
+}
+
+/** The numbers that `printScatter` needs at its `workspace`. */
+export const scatterWorkspace = (routine: Routine, axis: number): number => {
+  const { extent, count } = sidesOf(routine, axis)
+  return count > fewPositions ? extent + count : 0
+}
+
+/**
+ * WGSL has no atomic floats, and sums in a racing order would differ from run to run. So the updates of each position are
+ * first chained together, and then one thread adds them up in the order of the list.
+ */
+export const printScatter = (routine: Routine, axis: number, addressOf: AddressOf, workspace: number): Dispatch[] => {
+  const { extent, count } = sidesOf(routine, axis)
+  const chained = count > fewPositions
+  // A chain runs from heads[position] through links[update], and holds each update's place plus 1, so that 0 ends it.
+  const named = (shader: Shader): string =>
+    `${declarations(shader, routine, axis, addressOf)}\nlet heads = ${shader.given(workspace)};\nlet links = heads + extent;`
+  const each = (items: number, element: 'u32' | 'atomic<u32>', body: string): Dispatch => {
+    const shader = new Shader()
+    return shader.forEach(items, `${named(shader)}\n${body}`, element)
+  }
+  const link = `
+    let position = u32(bitcast<f32>(atomicLoad(&memory[positions + item])));
+    atomicStore(&memory[links + item], atomicExchange(&memory[heads + position], item + 1));`
+  // Finding each next update walks the whole chain, so a chain longer than √count is slower than reading all positions.
+  const alongChain = `
+    var length = 0u;
+    for (var link = memory[heads + position]; link != 0 && length * length <= count; link = memory[links + link - 1]) { length++; }
+    if (length * length <= count) {
+      for (var last = 0u; length > 0; length--) {
+        var next = count;
+        for (var link = memory[heads + position]; link != 0; link = memory[links + link - 1]) {
+          if (link > last) { next = min(next, link); }
+        }
+        total += bitcast<f32>(memory[first + (next - 1) * row]);
+        last = next;
+      }
+      memory[result + item] = bitcast<u32>(total);
+      return;
+    }`
+  const sum = `
+    let position = item / row % extent;
+    let first = source + item / (row * extent) * count * row + item % row;
+    var total = 0f;
+    ${chained ? alongChain : ''}
+    for (var update = 0u; update < count; update++) {
+      if (u32(bitcast<f32>(memory[positions + update])) == position) { total += bitcast<f32>(memory[first + update * row]); }
+    }
+    memory[result + item] = bitcast<u32>(total);`
+  return [
+    ...(chained ? [each(extent, 'u32', 'memory[heads + item] = 0;'), each(count, 'atomic<u32>', link)] : []),
+    each(routine.result.storage.size, 'u32', sum),
+  ]
+}
