@@ -66,7 +66,7 @@ const onWaves = (count: number): Problem => {
   )
   return {
     numbers: 2 * x.length,
-    fit: (options) => run(fit(Models.dknp({ inputs: 1 }), tasks, { ...options, batchSize: 16 })),
+    fit: (options) => run(fit(Models.dknp({ inputs: 1 }), tasks, { ...options, batchSize: count })),
     predictor: async (fitted, points, backend) => {
       const [given, queries] = [await run(condition(fitted, part(0, 25), { backend })), inputs(points)]
       return () => run(predict(given, queries, { backend }))
@@ -95,4 +95,11 @@ export const workloads: Readonly<Record<string, Workload>> = {
   },
   dvip: { rate: 1e-3, rows: 691, peers: ['pytorch', 'jax'], make: onRows(Models.dvip({ inputs: 8, layers: 3 }), 100) },
   dknp: { rate: 1e-3, rows: 16, peers: ['pytorch', 'jax'], make: onWaves },
+}
+
+/** The same models at sizes that fill a GPU, in float32. The size is that of a batch, or of the exact GP's data. */
+export const gpuWorkloads: Readonly<Record<string, Pick<Workload, 'rate' | 'make'> & { readonly size: number }>> = {
+  dknp: { size: 100, rate: 1e-3, make: onWaves },
+  dvip: { size: 10_000, rate: 1e-3, make: (size) => onRows(Models.dvip({ inputs: 8, layers: 3 }), size)(10 * size) },
+  gp: { size: 8000, rate: exact.rate, make: exact.make },
 }
