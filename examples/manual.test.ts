@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path'
 import ts from 'typescript'
 import { afterAll, expect, it, vi } from 'vitest'
 import { skipsTensorflow } from './support/tensorflow.support.js'
+import { skipsWebgpu } from './support/webgpu.support.js'
 
 // The blocks must lie inside the project to find its packages.
 mkdirSync('output', { recursive: true })
@@ -16,7 +17,7 @@ const blocks = pages.flatMap((page) =>
   [...readFileSync(page, 'utf8').matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], place) => {
     const file = resolve(folder, `${page.replace(/\W/g, '-')}-${place}.ts`)
     writeFileSync(file, code)
-    return { page, title: `${page}, block ${place + 1}`, file, onTensorflow: /\btensorflow\(/.test(code) }
+    return { page, title: `${page}, block ${place + 1}`, file, code }
   }),
 )
 
@@ -58,8 +59,9 @@ const expectPictureOfReadme = (): void => {
 }
 
 // Each block starts in a folder that holds only packages, as a new user's does, and its files go with that folder.
-it.for(blocks)('$title runs', async ({ page, file, onTensorflow }, { skip, onTestFinished }) => {
-  skip(onTensorflow && skipsTensorflow, 'TensorFlow is not installed')
+it.for(blocks)('$title runs', async ({ page, file, code }, { skip, onTestFinished }) => {
+  skip(/\btensorflow\(/.test(code) && skipsTensorflow, 'TensorFlow is not installed')
+  skip(/\bwebgpu\(/.test(code) && skipsWebgpu, 'WebGPU has no adapter')
   const scratch = mkdtempSync(join(tmpdir(), 'stochos-manual-'))
   onTestFinished(() => {
     process.chdir(root)
