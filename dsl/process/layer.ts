@@ -79,7 +79,7 @@ const divergenceOf = ({ mean, factor }: Weights): Tensor => {
 }
 
 /** From [outputs, rows] to flat values. */
-export const byRow = (values: Tensor): Tensor => T.reshape(T.transpose(values), [values.shape[0] * values.shape[1]])
+const byRow = (values: Tensor): Tensor => T.reshape(T.transpose(values), [values.shape[0] * values.shape[1]])
 
 /** The matrix of flat values, from one [rows, rows] block for each independent output. */
 const interleaved = (blocks: Tensor): Tensor => {

@@ -11,7 +11,7 @@ import { nearestName, quote } from '../wording.js'
 import { catalogueWith, type Constructor, type Entry, type Named } from './catalogue.js'
 import { argsOf, encode, type Json, specVersion } from './encode.js'
 
-export const specLimits = { depth: 256, values: 10_000_000, characters: 2 ** 28 } as const
+const specLimits = { depth: 256, values: 10_000_000, characters: 2 ** 28 } as const
 
 const tooLarge = (problem: string): Error =>
   failure('ModelError', {

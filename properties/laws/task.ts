@@ -9,7 +9,7 @@ import { biasOf } from '../search/sampling.js'
 import { casesOf, filled, ordinary, scatter, type Source } from './options.js'
 
 /** Every case has this many queries and context points, so that few programs are compiled. */
-export const taskSize = 4
+const taskSize = 4
 
 /** `contextual` says which cases have a context, by their number. */
 export const taskCases = (
@@ -102,7 +102,7 @@ const agreeInDistribution = async (sides: readonly [Read, Case][]): Promise<bool
 }
 
 /** Holds that a change moves the rows of a reading with their points, and does nothing else. */
-export const unchangedBy = async (subject: TaskSubject, what: string, one: Case, change: Change): Promise<Verdict> => {
+const unchangedBy = async (subject: TaskSubject, what: string, one: Case, change: Change): Promise<Verdict> => {
   const { probe, precision, rows, pick } = subject
   const chosen = rows === 'task' ? undefined : change[rows]
   const count = (at: Case): number => (rows === 'context' ? at.inputs.contextX : at.inputs.x).length

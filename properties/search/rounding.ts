@@ -3,7 +3,7 @@ import type { Precision } from 'stochos'
 import { type Case, withInputs } from './case.js'
 import { allFinite, difference, hashed, largest, mapRecord, mapTable } from './numbers.js'
 
-export const epsilonOf: Readonly<Record<Precision, number>> = { float64: 2 ** -52, float32: 2 ** -23 }
+const epsilonOf: Readonly<Record<Precision, number>> = { float64: 2 ** -52, float32: 2 ** -23 }
 
 /** Near the least normal number, below which a backend may flush a result to 0. */
 const underflowOf: Readonly<Record<Precision, number>> = { float64: 2 ** -1000, float32: 2 ** -110 }

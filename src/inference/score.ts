@@ -74,7 +74,7 @@ const regressionScores = async (query: Query, y: Float64Array): Promise<Scores> 
 }
 
 /** The chance that a member of the class has a higher probability of it than another point has. A tie counts half. */
-export const areaUnderCurve = (probabilities: readonly number[], isMember: (place: number) => boolean): number => {
+const areaUnderCurve = (probabilities: readonly number[], isMember: (place: number) => boolean): number => {
   const tallies = new Map<number, { members: number; others: number }>()
   probabilities.forEach((probability, place) => {
     const tally = tallies.get(probability) ?? { members: 0, others: 0 }

@@ -1,6 +1,6 @@
 export const colours = { ink: '#222', line: '#2171b5', band: '#c6dbef', accent: '#d94801', faint: '#777' }
 
-export const fontSize = 12
+const fontSize = 12
 export const lineHeight = 16
 export const padding = 12
 

@@ -5,8 +5,7 @@ import { annotate, type DataType, emit, identity, placeholder, type Value } from
 
 export type Numbers = Float64Array | Float32Array
 
-export const wordShape = (count: number, precision: Precision): number[] =>
-  precision === 'float64' ? [count, 2] : [count]
+const wordShape = (count: number, precision: Precision): number[] => (precision === 'float64' ? [count, 2] : [count])
 
 const bitcast = (value: Value, type: DataType, shape: readonly number[]): Value =>
   emit(

@@ -22,10 +22,7 @@ export class Team {
   private readonly programs = new Map<SharedProgram, number>()
   private round = 0
 
-  constructor(
-    start: typeof Worker,
-    readonly threads: number,
-  ) {
+  constructor(start: typeof Worker, threads: number) {
     try {
       for (let thread = 1; thread < threads; thread++) {
         const helper = new start(helperScript, {
