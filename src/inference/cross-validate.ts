@@ -1,9 +1,8 @@
-import { callable, optional, satisfying } from '../../dsl/component/setting.js'
 import { failure } from '../../dsl/errors.js'
 import { type Training, trainingSettings } from '../../dsl/model.js'
 import type { Data } from '../data/dataset.js'
 import { foldCount, foldsOnDemand } from '../data/split.js'
-import { fit, type FitOptions } from './fit.js'
+import { fit, type FitOptions, progressSettings } from './fit.js'
 import { type ModelOrFitted, stateOf } from './fitted.js'
 import { type PathOptions, pathSettings } from './predict.js'
 import { dataFor } from './problem.js'
@@ -27,15 +26,7 @@ export interface CrossValidation<FoldScores = Scores> {
   readonly standardError: FoldScores
 }
 
-const settings = {
-  ...trainingSettings,
-  ...pathSettings,
-  folds: foldCount,
-  onProgress: optional(callable()),
-  signal: optional(
-    satisfying('an AbortSignal', (value) => typeof (value as AbortSignal | null)?.aborted === 'boolean'),
-  ),
-}
+const settings = { ...trainingSettings, ...pathSettings, folds: foldCount, ...progressSettings }
 
 const meanOf = (values: readonly number[]): number => values.reduce((total, value) => total + value) / values.length
 

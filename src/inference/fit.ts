@@ -5,6 +5,7 @@ import { lookup } from '../../dsl/lookup.js'
 import { type Training, trainingSettings } from '../../dsl/model.js'
 import type { NumberArray } from '../../dsl/number-array.js'
 import { type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
+import { cpu } from '../backends/cpu/index.js'
 import { interpret } from '../backends/reference/interpret.js'
 import { differentiate } from '../compiler/differentiate.js'
 import type { Data } from '../data/dataset.js'
@@ -43,14 +44,14 @@ export interface FitResult<Outputs extends number = 1, Traits extends string = s
   readonly stopReason: StopReason
 }
 
-const settings = {
-  ...trainingSettings,
-  checkpoint: checkpointSetting,
+export const progressSettings = {
   onProgress: optional(callable<(progress: Progress) => void>()),
   signal: optional(
     satisfying<AbortSignal>('an AbortSignal', (value) => typeof (value as AbortSignal | null)?.aborted === 'boolean'),
   ),
 }
+
+const settings = { ...trainingSettings, checkpoint: checkpointSetting, ...progressSettings }
 
 /** From the optimiser's numbers back to a value. What did not move keeps its exact value, and rounding cannot leave the range. */
 const constrained = ({ param, slot, input, start }: Variable, free: Float64Array, feeds: Feeds): NumberArray => {
@@ -66,12 +67,12 @@ const constrained = ({ param, slot, input, start }: Variable, free: Float64Array
 
 declare module '../../dsl/errors.js' {
   interface BackendDetails {
-    /** If a fit was under way: the model at the last parameters that reached the host, conditioned on nothing. */
+    /** If a fit was under way: the model at the last parameters that reached the host, on `cpu()`. */
     readonly fitted?: Fitted<number>
   }
 }
 
-const recovery = "The error's `fitted` has the fit's last parameters, and fit goes on from it"
+const goingOn = "The error's `fitted` has the fit's last parameters, on cpu(): give it to fit, with a backend, to go on"
 
 const averagedSteps = 100
 
@@ -130,26 +131,35 @@ export const fit = <Outputs extends number, Traits extends string>(
       ...hooks,
       ...(estimated && { batchAt }),
     }
-    const stateAt = (point: Outcome['point'], jitter?: readonly Jitter[]): State & { environment: Environment } => {
+    const bareAt = (point: Outcome['point'], where: Environment, jitter?: readonly Jitter[]): State & { environment: Environment } => {
       const values = trace.starts
       variables.forEach((variable, place) => values.set(variable.param, constrained(variable, point[place], feeds)))
-      const seed = before.seed ?? environment.seed
-      return { ...withValues(before, values), environment, seed, scaling, jitter, context: undefined }
+      const gained = { environment: where, seed: before.seed ?? environment.seed, scaling, jitter }
+      return { ...withValues(before, values), ...gained, origin: undefined, context: undefined }
+    }
+    const stateAt = async (point: Outcome['point'], where: Environment, jitter?: readonly Jitter[]): Promise<State> => {
+      const trained = await settled(bareAt(point, where, jitter), objective, material)
+      return conditions ? conditionOn(trained, whole.dataset, where, jitter) : trained
     }
     const train = async (): Promise<[Outcome, State]> => {
       const outcome = await (optimizer.name === 'lbfgs'
         ? runLbfgs(search, optimizer.values)
         : runAdam(search, optimizer.values))
       latest = outcome.point
-      const trained = await settled(stateAt(outcome.point, outcome.jitter), objective, material)
-      return [outcome, conditions ? await conditionOn(trained, whole.dataset, environment, outcome.jitter) : trained]
+      return [outcome, await stateAt(outcome.point, environment, outcome.jitter)]
     }
-    const [outcome, state] = await train().catch((thrown: unknown) => {
+    const [outcome, state] = await train().catch(async (thrown: unknown) => {
       if (!(isStochosError(thrown) && thrown._tag === 'BackendError' && latest && hooks.history.length > 1))
         throw thrown
+      const [point, onCpu] = [latest, { ...environment, backend: cpu() }]
+      // Data too large for cpu() must not cost the parameters.
+      const [rescued, recovery] = await stateAt(point, onCpu).then(
+        (state) => [state, goingOn] as const,
+        () => [bareAt(point, onCpu), `${goingOn}. Until then it is conditioned on no data`] as const,
+      )
       const kept = thrown.faults.map((fault) => ({ ...fault, remedy: `${fault.remedy}. ${recovery}` }))
       // Not enumerable, or an uncaught error would print every weight.
-      throw Object.defineProperty(failure('BackendError', kept), 'fitted', { value: fittedFrom(stateAt(latest)) })
+      throw Object.defineProperty(failure('BackendError', kept), 'fitted', { value: fittedFrom(rescued) })
     })
     const { history } = hooks
     const recent = history.slice(-averagedSteps)

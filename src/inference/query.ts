@@ -21,7 +21,7 @@ import { joinRows } from '../data/table.js'
 import { type Environment, type Jitter, Session } from '../runtime/session.js'
 import { conditionOn } from './condition.js'
 import type { State } from './fitted.js'
-import { requestFor } from './request.js'
+import { isCoarser, requestFor } from './request.js'
 import { pointFeeds, type Trace, traceOf } from './trace.js'
 
 /** A question to a model: its values, or with `latent` false their observations, at points in the data's units. */
@@ -33,7 +33,7 @@ export interface Query {
   readonly paths?: number
 }
 
-export const scalingFor = ({ state, points }: Query): Scaling =>
+const scalingFor = ({ state, points }: Query): Scaling =>
   state.scaling ?? noScaling(points.x.shape[1], state.model.targets)
 
 /** Makes a query fit for its precision, which must tell the points apart and must have made the model's summary. */
@@ -42,8 +42,7 @@ export const prepared = async (query: Query): Promise<Query> => {
   const sets = [query.points, state.context?.data].flatMap((set) => (set && rowCount(set) > 0 ? [set] : []))
   const inputs = sets.map(({ x }) => standardized({ x }, scalingFor(query)).x)
   if (inputs.length > 0) requireResolution('x', joinRows(inputs), environment.precision)
-  const coarser = state.environment?.precision === 'float64' && environment.precision === 'float32'
-  return coarser && state.context
+  return isCoarser(state.environment, environment) && state.context
     ? { ...query, state: await conditionOn(state, state.context.data, environment) }
     : query
 }

@@ -1,7 +1,11 @@
 import { input, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
 import { substitute } from '../compiler/substitute.js'
-import { compute, type Feeds, type Request } from '../runtime/session.js'
+import { compute, type Environment, type Feeds, type Request } from '../runtime/session.js'
 import type { Query } from './query.js'
+
+/** Whether a model from float64 is asked in float32. */
+export const isCoarser = (own: Environment | undefined, asked: Environment): boolean =>
+  own?.precision === 'float64' && asked.precision === 'float32'
 
 /** The factorisations that depend on no point and no draw. */
 const settledFactors = (roots: readonly Tensor[]): Tensor[] => {
@@ -23,11 +27,11 @@ export const requestFor = async <Name extends string>(
   outputs: Readonly<Record<Name, Tensor>>,
   feeds: Feeds,
 ): Promise<Request<Name>> => {
-  const coarser = state.environment?.precision === 'float64' && environment.precision === 'float32'
-  const factors = coarser ? settledFactors(Object.values(outputs)) : []
-  if (!state.environment || factors.length === 0) return { outputs, feeds, jitter: state.jitter }
+  const origin = state.origin ?? state.environment
+  const factors = isCoarser(origin, environment) ? settledFactors(Object.values(outputs)) : []
+  if (!origin || factors.length === 0) return { outputs, feeds, jitter: state.jitter }
   const named = Object.fromEntries(factors.map((factor, place) => [`factor ${place}`, factor]))
-  const { values } = await compute(state.environment, { outputs: named, feeds, jitter: state.jitter })
+  const { values } = await compute(origin, { outputs: named, feeds, jitter: state.jitter })
   return {
     outputs: substitute(outputs, (original) =>
       factors.includes(original) ? input(`factor ${factors.indexOf(original)}`, original.shape) : undefined,

@@ -16,23 +16,24 @@ import { encode, type Json } from '../../dsl/spec/encode.js'
 import { quote } from '../../dsl/wording.js'
 import { cpu } from '../backends/cpu/index.js'
 import { reference } from '../backends/reference/index.js'
+import { dataFields } from '../data/dataset.js'
 import type { Scaling } from '../data/scaling.js'
 import { conditionOn } from '../inference/condition.js'
 import { type Fitted, fittedFrom, type ModelOrFitted, type State, stateOf, stateOfFitted } from '../inference/fitted.js'
 import { dataFor } from '../inference/problem.js'
+import { isCoarser } from '../inference/request.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../inference/verb.js'
 import { fileError, type Format, pack, unpack } from './container.js'
 import { type ReadOptions, readSettingsOf, requireLike } from './spec.js'
 
 const format: Format = { name: 'stochos model', version: 1 }
 
-const dataFields = ['x', 'y', 'noise', 'output'] as const
-
 const jitterCodec = t.readonlyArray(t.type({ matrix: t.string, relative: finiteNumber }))
 
 const runCodec = t.type({
   backend: t.string,
   precision: oneOf('float64', 'float32'),
+  fittedIn: t.union([t.literal('float64'), t.undefined]),
   seed: wholeNumber(0),
   jitter: jitterCodec,
 })
@@ -66,7 +67,7 @@ const notesSetting = optional(
  * is conditioned on. The history of its fit is not kept.
  */
 export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array => {
-  const { model, environment, seed, jitter = [], scaling, context } = stateOfFitted('save', fitted)
+  const { model, environment, origin, seed, jitter = [], scaling, context } = stateOfFitted('save', fitted)
   const { values, faults } = readSettings({ notes: notesSetting }, options)
   refuse('OptionError', within('save', faults))
   const tensors = new Map<string, NumberArray>()
@@ -79,7 +80,7 @@ export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array 
     tensors.set(`scaling/${side}`, fromNested(units.map(({ centre, spread }) => [centre, spread])) as NumberArray)
   }
   for (const field of dataFields) if (context?.data[field]) tensors.set(`data/${field}`, context.data[field])
-  const run = { backend: environment?.backend.name, precision: environment?.precision, seed, jitter }
+  const run = { backend: environment?.backend.name, precision: environment?.precision, fittedIn: origin?.precision, seed, jitter }
   const { notes = (fitted as Partial<Loaded>).notes ?? null } = values
   const metadata = { spec: JSON.stringify(spec), run: JSON.stringify(run), notes: JSON.stringify(notes) }
   return pack(format, { metadata, tensors })
@@ -134,7 +135,9 @@ export const loadFrom = async <Outputs extends number, Traits extends string>(
     (take(`scaling/${side}`) as number[][] | undefined)?.map(([centre, spread]) => ({ centre, spread })),
   )
   const { jitter } = run
-  const bare: State = { ...stateOf('load', model), environment, seed: run.seed, jitter, scaling: x && y && { x, y } }
+  const own = { ...environment, backend, precision: run.fittedIn ?? run.precision }
+  const origin = isCoarser(own, environment) ? own : undefined
+  const bare: State = { ...stateOf('load', model), environment, origin, seed: run.seed, jitter, scaling: x && y && { x, y } }
   const fields = dataFields.flatMap((field) => {
     const rows = take(`data/${field}`)
     return rows === undefined ? [] : [[field, gapped(rows)]]
