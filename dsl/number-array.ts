@@ -19,7 +19,7 @@ export const fromNested = (value: unknown): NumberArray | undefined => {
   const shape: number[] = []
   for (let level = value; isList(level); level = level[0]) shape.push(level.length)
   const numbers: number[] = []
-  // Every verb reads each weight of a network through here, so it is a plain loop.
+  // Every weight of a network is read through here, so it is a plain loop.
   const read = (item: unknown, depth: number): boolean => {
     if (depth === shape.length) return typeof item === 'number' && numbers.push(item) > 0
     if (!isList(item) || item.length !== shape[depth]) return false

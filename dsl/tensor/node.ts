@@ -57,7 +57,7 @@ export type Primitive =
   | { readonly kind: 'solve'; readonly transposed: boolean }
   | { readonly kind: 'choleskyInverse' }
 
-/** Notes to the compiler. Each has the value of its first operand, and is gone before a backend sees the program. */
+/** Notes to the compiler. Each has the value of its first operand, and `simplify` removes it. */
 export type Annotation =
   | { readonly kind: 'stopGradient' }
   /** Operands: the value, `inputs` tensors that receive gradients, then the saved tensors. */

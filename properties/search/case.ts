@@ -31,7 +31,7 @@ export const onceEach = <Result>(work: (one: Case) => Result): ((one: Case) => R
   }
 }
 
-/** A step of at most `reach` in the coordinates in which the range has no ends; a reach of 2 is a factor of e² = 7.4. */
+/** A step in the coordinates in which the range has no ends; a step of 2 is a factor of e² = 7.4. */
 const moved = (value: number, [lower, upper]: CompiledParameter['range'], step: number): number => {
   if (lower === -Infinity && upper === Infinity) return value + 0.5 * step * Math.max(1, Math.abs(value))
   const gap = (bound: number): number => Math.abs(value - bound) || 0.1 * Math.min(1, upper - lower)
