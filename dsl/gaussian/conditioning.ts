@@ -11,7 +11,7 @@ export type Evidence = {
 const ofData = {
   name: 'the covariance of the data',
   remedy:
-    'Give the likelihood more noise variance, merge repeated inputs or use float64; if the kernel or a warp is your own, check with gram that it is finite and positive semi-definite',
+    'Give the likelihood more noise variance, merge repeated inputs or use float64 on cpu(); if the kernel or a warp is your own, check with gram that it is finite and positive semi-definite',
 }
 
 /** L·Lᵀ = K, and L⁻¹(y − m). */

@@ -19,7 +19,7 @@ const deviations = (gaussian: Gaussian, random: Random, count: number): Tensor =
       const factor = T.factorize(T.add(gaussian.matrix, T.diagonalMatrix(certain)), {
         name: 'the covariance of the samples',
         remedy:
-          'Sample at fewer points or use float64; if the kernel is your own, check that it is finite and positive semi-definite',
+          'Sample at fewer points or use float64 on cpu(); if the kernel is your own, check that it is finite and positive semi-definite',
         scale: T.add(gaussian.scale, certain),
       })
       return T.where(certain, 0, T.matmul(noise, T.transpose(factor)))

@@ -48,7 +48,7 @@ const inducingCodec = satisfying<Inducing>(
 const ofInducing = {
   name: 'the covariance of the inducing points',
   remedy:
-    'Use fewer of them, a larger jitter or float64; if the kernel is your own, check that it is finite and positive semi-definite',
+    'Use fewer of them, a larger jitter or float64 on cpu(); if the kernel is your own, check that it is finite and positive semi-definite',
 }
 
 const sparseLayer = define({

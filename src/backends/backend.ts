@@ -49,7 +49,7 @@ export const requireMemory = (backend: string, neededBytes: number, limitBytes: 
   const fault = {
     place: backend,
     problem: `this problem needs ${showBytes(neededBytes)} of memory, and the limit is ${showBytes(limitBytes)}`,
-    remedy: `A dense matrix grows with the square of the number of points: use Process.sparse or a subset of them${halving}`,
+    remedy: `Lower batchSize if the fit has batches. A dense matrix grows with the square of the number of points: use Process.sparse or a subset of them${halving}`,
   }
   throw failure('MemoryError', fault, { neededBytes, limitBytes })
 }

@@ -103,7 +103,7 @@ export const requireResolution = (name: string, x: NumberArray, precision: Preci
     throw dataError(
       `${name}, column ${column}`,
       problem,
-      "Subtract the offset first, or give the option precision: 'float64'",
+      "Subtract the offset first, or give the option precision: 'float64' on cpu()",
     )
   }
 }

@@ -5,6 +5,7 @@ import {
   Kernel,
   learned,
   Likelihood,
+  load,
   model,
   Models,
   Objective,
@@ -13,6 +14,7 @@ import {
   predict,
   Process,
   run,
+  save,
   score,
   Tensor,
 } from '../index.js'
@@ -22,13 +24,17 @@ const x = Array.from({ length: 100 }, (_, row) => row / 10)
 const wave = { x, y: x.map((value, row) => Math.sin(5 * value) + 0.05 * (-1) ** row) }
 const collapsed = { objective: Objective.collapsed(), steps: 30 }
 
-it('a sparse GP from float64 predicts the same in float32', async () => {
+it('a sparse GP from float64 predicts the same in float32, also when it is loaded so and saved again', async () => {
   const crowded = Process.sparse(Kernel.rbf(), { inducing: 60, jitter: 1e-7 })
   const fitted = await run(
     fit(model(crowded, Likelihood.gaussian()), wave, { steps: 50, optimizer: Optimizer.adam({ rate: 0.1 }) }),
   )
   // Rounding a kernel value by 1e-7 is magnified by up to 1/√jitter, and sums over 60 features.
-  expectClose(await run(predict(fitted, x, { precision: 'float32' })), await run(predict(fitted, x)), 2e-3)
+  const expected = await run(predict(fitted, x))
+  expectClose(await run(predict(fitted, x, { precision: 'float32' })), expected, 2e-3)
+  const loaded = await run(load(save(fitted), { precision: 'float32' }))
+  expectClose(await run(predict(loaded, x)), expected, 2e-3)
+  expectClose(await run(predict(await run(load(save(loaded))), x)), expected, 2e-3)
 })
 
 it('the sparse preset starts short enough for fine detail', async () => {

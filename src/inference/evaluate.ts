@@ -107,11 +107,11 @@ export interface Explanation {
   readonly graph: string
   /** Its fused loops and matrix routines, in order. */
   readonly plan: string
-  /** The memory that the plan needs. */
+  /** The memory that the plan needs on `cpu()`. Other backends may need more. */
   readonly bytes: number
 }
 
-/** The program that `evaluate` would run, as text, without running it. The text is for reading, and may change. */
+/** The program that `evaluate` would run, as text, without running it. Its plan is that of `cpu()`. The text is for reading, and may change. */
 export const explain = <Traits extends string>(
   model: ModelOrFitted<number, Traits>,
   data: Data | Tasks,

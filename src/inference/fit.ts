@@ -131,7 +131,11 @@ export const fit = <Outputs extends number, Traits extends string>(
       ...hooks,
       ...(estimated && { batchAt }),
     }
-    const bareAt = (point: Outcome['point'], where: Environment, jitter?: readonly Jitter[]): State & { environment: Environment } => {
+    const bareAt = (
+      point: Outcome['point'],
+      where: Environment,
+      jitter?: readonly Jitter[],
+    ): State & { environment: Environment } => {
       const values = trace.starts
       variables.forEach((variable, place) => values.set(variable.param, constrained(variable, point[place], feeds)))
       const gained = { environment: where, seed: before.seed ?? environment.seed, scaling, jitter }

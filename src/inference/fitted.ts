@@ -21,6 +21,8 @@ export interface State {
   /** For each part that the user wrote, the part of `model` that it has become. */
   readonly counterparts: ReadonlyMap<Part, Part>
   readonly environment?: Environment
+  /** Set if it was fitted in float64 and then loaded in float32: where its own factors are computed. */
+  readonly origin?: Environment
   /** The seed of the first verb that made a fitted model of it. Weights that have no values yet are drawn from this one. */
   readonly seed?: number
   /** Set by the first rows that the model meets, and kept from then on. */

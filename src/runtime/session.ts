@@ -154,7 +154,7 @@ export const requireFinite = (place: string, data: Float64Array): void => {
     place,
     problem: `it came out as ${bad}`,
     remedy:
-      'Look for a noise variance of 0, an overflow, or a square root, logarithm or division at 0, in the model; standardised data or float64 may help',
+      'Look for a noise variance of 0, an overflow, or a square root, logarithm or division at 0, in the model; standardised data or float64 on cpu() may help',
   })
 }
 

@@ -49,6 +49,11 @@ it('a checkpoint of another fit is refused, and left alone', async () => {
     'FileError',
     'its data.',
   )
-  await expectFailure(fit(gp(Kernel.rbf()), data, { checkpoint, steps: 3 }), 'FileError', 'its options.')
+  await expectFailure(
+    fit(gp(Kernel.rbf()), data, { checkpoint, steps: 3 }),
+    'FileError',
+    'its options.',
+    'had steps 2,',
+  )
   expect(checkpoint.written).toHaveLength(count)
 })

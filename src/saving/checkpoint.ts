@@ -33,12 +33,17 @@ export const snapshotsIn = async (
   const bytes = await checkpoint.read()
   const found = bytes && unpack('fit.checkpoint', format, bytes)
   const differing = Object.keys(identity).filter((key) => found && found.metadata[key] !== identity[key])
-  if (differing.length > 0) {
+  if (found && differing.length > 0) {
     const problem = `it belongs to a fit that differs in its ${differing.join(' and ')}`
+    const [own, given] = [found.metadata, identity].map(({ options }) => JSON.parse(options ?? '{}'))
+    const others = Object.entries(own).flatMap(([name, value]) =>
+      JSON.stringify(value) === JSON.stringify(given[name]) ? [] : `${name} ${JSON.stringify(value)}`,
+    )
+    const hint = others.length > 0 ? `, which had ${others.join(' and ')},` : ''
     throw fileError(
       'fit.checkpoint',
       problem,
-      'Repeat that call to resume it; for a new fit, delete it or name another',
+      `Repeat that call${hint} to resume it; for a new fit, delete it or name another`,
     )
   }
   const resumed: Snapshot | undefined = found && {

@@ -30,13 +30,15 @@ const format: Format = { name: 'stochos model', version: 1 }
 
 const jitterCodec = t.readonlyArray(t.type({ matrix: t.string, relative: finiteNumber }))
 
-const runCodec = t.type({
-  backend: t.string,
-  precision: oneOf('float64', 'float32'),
-  fittedIn: t.union([t.literal('float64'), t.undefined]),
-  seed: wholeNumber(0),
-  jitter: jitterCodec,
-})
+const runCodec = t.intersection([
+  t.partial({ fittedIn: t.literal('float64') }),
+  t.type({
+    backend: t.string,
+    precision: oneOf('float64', 'float32'),
+    seed: wholeNumber(0),
+    jitter: jitterCodec,
+  }),
+])
 
 export interface SaveOptions {
   /** Any JSON data to keep with the model, such as the names of its columns and classes. `load` gives them back. Default: a loaded model's own. */
@@ -80,7 +82,13 @@ export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array 
     tensors.set(`scaling/${side}`, fromNested(units.map(({ centre, spread }) => [centre, spread])) as NumberArray)
   }
   for (const field of dataFields) if (context?.data[field]) tensors.set(`data/${field}`, context.data[field])
-  const run = { backend: environment?.backend.name, precision: environment?.precision, fittedIn: origin?.precision, seed, jitter }
+  const run = {
+    backend: environment?.backend.name,
+    precision: environment?.precision,
+    fittedIn: origin?.precision,
+    seed,
+    jitter,
+  }
   const { notes = (fitted as Partial<Loaded>).notes ?? null } = values
   const metadata = { spec: JSON.stringify(spec), run: JSON.stringify(run), notes: JSON.stringify(notes) }
   return pack(format, { metadata, tensors })
@@ -137,7 +145,14 @@ export const loadFrom = async <Outputs extends number, Traits extends string>(
   const { jitter } = run
   const own = { ...environment, backend, precision: run.fittedIn ?? run.precision }
   const origin = isCoarser(own, environment) ? own : undefined
-  const bare: State = { ...stateOf('load', model), environment, origin, seed: run.seed, jitter, scaling: x && y && { x, y } }
+  const bare: State = {
+    ...stateOf('load', model),
+    environment,
+    origin,
+    seed: run.seed,
+    jitter,
+    scaling: x && y && { x, y },
+  }
   const fields = dataFields.flatMap((field) => {
     const rows = take(`data/${field}`)
     return rows === undefined ? [] : [[field, gapped(rows)]]

@@ -160,7 +160,8 @@ describe.skipIf(absence)('with a device', () => {
     if (!fitted) return expect.fail('the error has no model')
     const uninterrupted = await run(fit(subject, data, { ...options, backend: webgpu(), steps: 2 }))
     expect(parameters(fitted)).toEqual(parameters(uninterrupted))
-    const resumed = await run(fit(fitted, data, { backend: cpu(), steps: 1 }))
+    expectClose(await run(predict(fitted, x)), await run(predict(uninterrupted, x)), singleRounding)
+    const resumed = await run(fit(fitted, data, { steps: 1 }))
     expectClose(resumed.history[0], uninterrupted.history[2], singleRounding)
     await expectFailure(
       evaluate(subject, data, { backend: options.backend }),
