@@ -24,9 +24,9 @@ export interface Training<Traits extends string = string> {
   readonly objective?: Objective<Traits>
   /** Default: Adam for an objective that minibatches can estimate, else L-BFGS. */
   readonly optimizer?: Optimizer
-  /** The most steps of the optimiser, for each start. Default 1000. */
+  /** The most steps of the optimiser, for each start. Default 1000; on minibatches, 5000 of rows or 2000 of tasks. */
   readonly steps?: number
-  /** Rows in a minibatch, for an objective that is a sum over rows. Default 100. */
+  /** Rows or tasks in a minibatch, for an objective that is a sum over them. Default 100 rows, or 16 tasks. */
   readonly batchSize?: number
 }
 

@@ -1,5 +1,5 @@
 // Handwritten digits, by a two-layer DVIP whose first prior is convolutional. It draws the digits that it is least sure of.
-import { fit, Likelihood, Models, Optimizer, predict, progressBar, run, score } from 'stochos'
+import { fit, Likelihood, Models, predict, progressBar, run, score } from 'stochos'
 import { savePlot } from 'stochos/files'
 import { plotImages } from 'stochos/plot'
 import { readMnist } from './support/mnist.js'
@@ -12,10 +12,7 @@ const classifier = Models.dvip({
   likelihood: Likelihood.multiclass({ classes: 10 }),
 })
 
-const optimizer = Optimizer.adam({ rate: 0.01, schedule: 'cosine' })
-const fitted = await run(
-  fit(classifier, train, { optimizer, steps: 2000, precision: 'float32', onProgress: progressBar() }),
-)
+const fitted = await run(fit(classifier, train, { steps: 2000, precision: 'float32', onProgress: progressBar() }))
 const { accuracy, logLikelihood } = await run(score(fitted, test, { paths: 20 }))
 console.log(
   `On ${test.y.length} unseen digits: accuracy ${(100 * accuracy).toFixed(1)}%, log-likelihood ${logLikelihood.toFixed(3)}`,

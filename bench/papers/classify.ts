@@ -1,5 +1,5 @@
 // npm run paper:classify -- mnist|rectangles [--data FOLDER]: the DVIP paper's images. docs/dvip-paper.md has the method.
-import { type ClassScores, fit, Likelihood, type Model, Models, Optimizer, run, score } from 'stochos'
+import { type ClassScores, fit, Likelihood, type Model, Models, run, score } from 'stochos'
 import { readMnist } from '../../examples/support/mnist.js'
 import { type Labelled, makeRectangles, readRectangles } from './rectangles.js'
 import { openStudy, timed } from './study.js'
@@ -38,8 +38,7 @@ const read = (): [train: Labelled, test: Labelled] => {
 let data: ReturnType<typeof read> | undefined
 const trainAndScore = async (model: string, seed: number) => {
   const [train, test] = (data ??= read())
-  const optimizer = recipe === 'short' ? Optimizer.adam({ rate: 0.01, schedule: 'cosine' }) : undefined
-  const [fitted, times] = await timed(() => run(fit(models[model], train, { ...study.on, optimizer, steps, seed })))
+  const [fitted, times] = await timed(() => run(fit(models[model], train, { ...study.on, steps, seed })))
   // The likelihood is chosen at run time, so the types cannot know that these are a classifier's scores.
   const scores: unknown = await run(score(fitted, test, { paths: recipe === 'short' ? 20 : 100 }))
   const { accuracy, logLikelihood } = scores as ClassScores

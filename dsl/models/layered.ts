@@ -109,13 +109,22 @@ const perLayer = <Part extends Implicit | Kernel>(role: Part['role']): t.Type<Pe
 const partFor = <Part extends Implicit | Kernel>(given: PerLayer<Part>, place: LayerPlace): Part =>
   typeof given === 'function' ? given(place) : given
 
-const recipeOf = ({ recipe }: Common, publishedRate: number, alpha: number = 0): Training<never> => ({
-  objective: elbo({ alpha }),
-  batchSize: 100,
-  ...(recipe === 'published'
-    ? { optimizer: adam({ rate: publishedRate }), steps: 150_000 }
-    : { optimizer: adam({ rate: 0.02, schedule: 'cosine' }), steps: 10_000 }),
-})
+/** Adam's rate in the published recipe, and the short one's first rate and its steps. docs/dvip-paper.md says how they were chosen. */
+const budgets = {
+  implicit: { publishedRate: 0.001, rate: 0.01, steps: 30_000 },
+  sparse: { publishedRate: 0.01, rate: 0.02, steps: 10_000 },
+}
+
+const recipeOf = ({ recipe }: Common, family: keyof typeof budgets, alpha: number = 0): Training<never> => {
+  const { publishedRate, rate, steps } = budgets[family]
+  return {
+    objective: elbo({ alpha }),
+    batchSize: 100,
+    ...(recipe === 'published'
+      ? { optimizer: adam({ rate: publishedRate }), steps: 150_000 }
+      : { optimizer: adam({ rate, schedule: 'cosine' }), steps }),
+  }
+}
 
 const implicitSettings = {
   ...common,
@@ -125,7 +134,9 @@ const implicitSettings = {
 }
 
 const implicitModel = (values: ValuesOf<typeof implicitSettings> & Common, alpha: number): Model<number> => {
-  const { functions, image, likelihood = noiseFrom(Math.exp(-5), values), standardize = !image } = values
+  // From the published start, the first thousands of steps go into raising the noise.
+  const noise = values.recipe === 'published' ? Math.exp(-5) : 0.1
+  const { functions, image, likelihood = noiseFrom(noise, values), standardize = !image } = values
   const priorFor = ({ index, outputs }: LayerPlace): Implicit =>
     image && index === 0 ? convolutional({ ...image, outputs }) : bayesianNetwork({ outputs: image ? outputs : 1 })
   const [first, ...rest] = placesOf(values).map((place): Layer => {
@@ -135,7 +146,7 @@ const implicitModel = (values: ValuesOf<typeof implicitSettings> & Common, alpha
   const process = rest.length === 0 ? first : stack(inner({ skip: !image })(first), ...rest)
   return model<number, string, string, number>(process, likelihood, {
     standardize,
-    training: recipeOf(values, 0.001, alpha),
+    training: recipeOf(values, 'implicit', alpha),
   })
 }
 
@@ -179,7 +190,10 @@ const sparseModel = (values: ValuesOf<typeof sparseSettings> & Common): Model<nu
   const last = layers[layers.length - 1]
   const hidden = layers.slice(0, -1).map((layer) => inner({ noise: fixed(1e-5) })(layer))
   const process = hidden.length === 0 ? last : stack(...hidden, last)
-  return model<number, string, string, number>(process, likelihood, { standardize, training: recipeOf(values, 0.01) })
+  return model<number, string, string, number>(process, likelihood, {
+    standardize,
+    training: recipeOf(values, 'sparse'),
+  })
 }
 
 /** The sparse variational GP (Hensman, Fusi and Lawrence, 2013). */
