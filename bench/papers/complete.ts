@@ -14,7 +14,7 @@ const [recipe] = study.choice('recipe', ['short', 'published'], ['short'])
 const isShort = recipe === 'short'
 const { shape, train, test } = study.part === 'mnist' ? readDigits() : await readColourImages(study.text('data'))
 // The paper's 200 epochs are of batches of 100.
-const steps = study.count('steps', isShort ? 5000 : 2 * train.length)
+const steps = study.count('steps', isShort ? 4000 : 2 * train.length)
 const count = study.count('tests', 1000)
 
 // A stroke is about 0.2 wide where x runs from −1 to 1, and a wave twice as long has the frequency 2π/0.4 ≈ 16.
@@ -28,7 +28,11 @@ const models: Readonly<Record<keyof typeof published, Model<number>>> = {
 }
 
 const trainAndScore = async (model: keyof typeof models) => {
-  const tasks = Tasks.images(train, { ...shape, empty: isShort ? 0.1 : 0 })
+  // Tasks of at most 120 points, and not 199, cost less than half. Those with one pixel or none train the prior.
+  const tasks = Tasks.images(train, {
+    ...shape,
+    ...(isShort && { context: [1, 100], target: [3, 100], total: 120, empty: 0.1 }),
+  })
   const [fitted, times] = await timed(() => run(fit(models[model], tasks, { ...study.on, steps })))
   if (model === 'DKNP') await drawCompletions(fitted, test, shape, join(study.pictures, study.part))
   return {

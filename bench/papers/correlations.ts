@@ -37,7 +37,7 @@ const correlationsOf = async (kernels: readonly Kernel[]): Promise<number[][]> =
 export const compareCorrelations = async (learned: Kernel, kind: Kind, file: string): Promise<number> => {
   const [truth, found] = [await correlationsOf(kernelsOf(kind)), await correlationsOf([learned])]
   const plots = Object.entries({ true: truth, learned: found }).map(([name, matrix]) =>
-    plotKernel(matrix, { title: `${kind}: ${name}`, correlation: true, width: 200, height: 200 }),
+    plotKernel(matrix, { title: `${kind}: ${name}`, correlation: true, width: 310, height: 200 }),
   )
   await run(savePlot(plotGrid(plots), file))
   const expected = truth.flat()

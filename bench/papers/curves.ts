@@ -1,6 +1,17 @@
 // npm run paper:curves -- tables|beyond: the DKNP paper's one-dimensional tasks. docs/dknp-paper.md has the method.
 import { join } from 'node:path'
-import { fit, learnedPrior, type LogDensities, type Model, Models, run, score, Tasks, type TaskScores } from 'stochos'
+import {
+  fit,
+  learnedPrior,
+  type LogDensities,
+  type Model,
+  Models,
+  Optimizer,
+  run,
+  score,
+  Tasks,
+  type TaskScores,
+} from 'stochos'
 import { compareCorrelations } from './correlations.js'
 import { openStudy, timed } from './study.js'
 import { printTable, showEstimate } from './tables.js'
@@ -34,12 +45,17 @@ const models: Readonly<Record<string, Model>> = {
   DKNP: Models.dknp(attentive),
   'ANP + Fourier': Models.anp(featured),
   'DKNP + Fourier': Models.dknp(featured),
+  'DKNP tuned': Models.dknp({ ...featured, width: 64, divisor: Math.sqrt(8) }),
+}
+/** A long run at this rate can collapse without the clip. */
+const optimizers: Readonly<Record<string, Optimizer>> = {
+  'DKNP tuned': Optimizer.adam({ rate: 0.002, schedule: 'cosine', warmup: 200, clip: 1 }),
 }
 
 const usual =
   study.part === 'tables'
-    ? { steps: 2000, tests: 1000, kinds, models: Object.keys(models) }
-    : { steps: 12_000, tests: 10_000, kinds: kinds.slice(0, 3), models: ['DKNP + Fourier'] }
+    ? { steps: 2000, tests: 1000, kinds, models: Object.keys(models).slice(0, -1) }
+    : { steps: 30_000, tests: 10_000, kinds: kinds.slice(0, 3), models: ['DKNP tuned'] }
 const steps = study.count('steps', isShort ? usual.steps : 100_000)
 const [count, seed] = [study.count('tests', usual.tests), study.count('seed', 0)]
 const chosenKinds = study.choice('kinds', kinds, usual.kinds)
@@ -48,9 +64,11 @@ const chosenModels = study.choice('models', Object.keys(models), usual.models)
 const trainAndScore = async (model: string, kind: Kind) => {
   const source = Models.curves({ kind })
   const tasks = Tasks.draw(source, { empty: isShort ? 0.1 : 0 })
-  const [fitted, times] = await timed(() => run(fit(models[model], tasks, { ...study.on, steps, seed })))
+  const [fitted, times] = await timed(() =>
+    run(fit(models[model], tasks, { ...study.on, optimizer: optimizers[model], steps, seed })),
+  )
   const scores = await run(score(fitted, Tasks.draw(source), { count, seed }))
-  const picture = join(study.pictures, `${kind}-${model.replace(' + ', '-').toLowerCase()}-${steps}.svg`)
+  const picture = join(study.pictures, `${kind}-${model.replace(/\W+/, '-').toLowerCase()}-${steps}.svg`)
   const priorError = model.startsWith('DKNP')
     ? await compareCorrelations(learnedPrior(fitted).kernel, kind, picture)
     : undefined
