@@ -112,6 +112,8 @@ const partFor = <Part extends Implicit | Kernel>(given: PerLayer<Part>, place: L
 /** Adam's rate in the published recipe, and the short one's first rate and its steps. docs/dvip-paper.md says how they were chosen. */
 const budgets = {
   implicit: { publishedRate: 0.001, rate: 0.01, steps: 30_000 },
+  // At 0.01, a stack on images can collapse to one answer for all of them.
+  images: { publishedRate: 0.001, rate: 0.003, steps: 30_000 },
   sparse: { publishedRate: 0.01, rate: 0.02, steps: 10_000 },
 }
 
@@ -146,7 +148,7 @@ const implicitModel = (values: ValuesOf<typeof implicitSettings> & Common, alpha
   const process = rest.length === 0 ? first : stack(inner({ skip: !image })(first), ...rest)
   return model<number, string, string, number>(process, likelihood, {
     standardize,
-    training: recipeOf(values, 'implicit', alpha),
+    training: recipeOf(values, image ? 'images' : 'implicit', alpha),
   })
 }
 

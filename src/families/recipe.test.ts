@@ -81,6 +81,11 @@ describe('the recipe of a fit', () => {
     })
   })
 
+  it('has a lower rate for images, on which a stack can collapse', () => {
+    const rateOf = (image?) => recipe(Models.dvip({ inputs: 144, image })).optimizer.values['rate']
+    expect(rateOf({ height: 12, width: 12 })).toBeLessThan(rateOf() / 3)
+  })
+
   it('has α = 0 for a VIP classifier', () => {
     expect(recipe(Models.vip({ inputs: 2, likelihood: Likelihood.bernoulli() })).objective.args.alpha).toBe(0)
   })
