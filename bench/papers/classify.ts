@@ -15,7 +15,7 @@ const study = await openStudy('classify', ['mnist', 'rectangles'], ['data', 'rec
 const [isMnist, folder] = [study.part === 'mnist', study.text('data')]
 const set = isMnist || folder ? study.part : 'generated rectangles'
 const [recipe] = study.choice('recipe', ['short', 'published'], ['short'])
-const steps = study.count('steps', recipe === 'published' ? (isMnist ? 150_000 : 20_000) : isMnist ? 6000 : 3000)
+const steps = study.count('steps', recipe === 'published' ? (isMnist ? 150_000 : 20_000) : isMnist ? 10_000 : 3000)
 
 const likelihood: Likelihood<string, number> = isMnist ? Likelihood.multiclass({ classes: 10 }) : Likelihood.bernoulli()
 const design = { inputs: 784, likelihood, recipe, standardize: false }

@@ -19,11 +19,14 @@ const models: Readonly<Record<string, (design: Design) => Model>> = {
 const parts = {
   fidelity: { recipe: 'published', steps: 150_000, splits: 5, sets: ['energy', 'boston'], models: ['DVIP 3'] },
   breadth: { recipe: 'short', steps: 10_000, splits: 3, sets, models: Object.keys(models) },
-  beyond: { recipe: 'short', steps: 30_000, splits: 5, sets, models: ['DVIP 3'] },
+  beyond: { recipe: 'short', steps: 30_000, splits: 20, sets, models: ['DVIP 3'] },
 } as const
 
 /** A step of the wide prior costs as much as fifty of the others, so unless it is asked for it runs on these alone. */
 const wideSets: readonly string[] = ['energy', 'kin8nm']
+
+/** Their test sets are large, so that five splits stand for all twenty. No study takes more unless it is asked to. */
+const largeSets: readonly string[] = ['power', 'protein', 'naval', 'kin8nm']
 
 const study = await openStudy('uci', Object.keys(parts), ['data', 'recipe', 'steps', 'splits', 'sets', 'models'])
 const usual = parts[study.part as keyof typeof parts]
@@ -47,6 +50,7 @@ const trainAndScore = async (set: string, model: string, split: number) => {
 const runs: (Awaited<ReturnType<typeof trainAndScore>> & { set: string; model: string })[] = []
 for (const split of splits) {
   for (const set of chosenSets) {
+    if (split >= 5 && !study.text('splits') && largeSets.includes(set)) continue
     for (const model of chosenModels) {
       if (model === 'VIP 200' && !study.text('models') && !wideSets.includes(set)) continue
       const result = await study.kept({ set, model, split, recipe, steps }, () => trainAndScore(set, model, split))
