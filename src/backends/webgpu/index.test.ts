@@ -1,19 +1,7 @@
 /// <reference types="@webgpu/types" />
 import { afterEach, describe, expect, it, vi } from 'vitest'
 import { range } from '../../../dsl/tensor/shape.js'
-import {
-  cpu,
-  evaluate,
-  fit,
-  gram,
-  Kernel,
-  Likelihood,
-  load,
-  model,
-  Optimizer,
-  parameters,
-  predict,
-} from '../../index.js'
+import { evaluate, fit, gram, Kernel, Likelihood, load, model, Optimizer, parameters, predict } from '../../index.js'
 import { Process, run, save } from '../../index.js'
 import { expectClose, expectFailure, singleRounding, untyped } from '../../inference/expectations.support.js'
 import { cacheLimits } from '../../runtime/cache.js'
