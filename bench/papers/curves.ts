@@ -36,7 +36,7 @@ const plain = { inputs: 1, recipe }
 const attentive = { ...plain, ...(isShort && { divisor: 4 }) }
 const featured = { ...attentive, fourier: { count: 16, highest: 30 } }
 
-const models: Readonly<Record<string, Model>> = {
+const compared: Readonly<Record<string, Model>> = {
   CNP: Models.cnp(plain),
   NP: Models.np(plain),
   BNP: Models.bnp(plain),
@@ -45,17 +45,21 @@ const models: Readonly<Record<string, Model>> = {
   DKNP: Models.dknp(attentive),
   'ANP + Fourier': Models.anp(featured),
   'DKNP + Fourier': Models.dknp(featured),
-  'DKNP tuned': Models.dknp({ ...featured, width: 64, divisor: Math.sqrt(8) }),
 }
+/** For long runs, where a narrower network's cheaper steps count for more. */
+const narrow: Readonly<Record<string, Model>> = {
+  'DKNP narrow': Models.dknp({ ...featured, width: 64, divisor: Math.sqrt(8) }),
+  'DKNP tuned': Models.dknp({ ...featured, width: 64, divisor: 0.7, selfAttention: true }),
+}
+const models = { ...compared, ...narrow }
+
 /** A long run at this rate can collapse without the clip. */
-const optimizers: Readonly<Record<string, Optimizer>> = {
-  'DKNP tuned': Optimizer.adam({ rate: 0.002, schedule: 'cosine', warmup: 200, clip: 1 }),
-}
+const clipped = Optimizer.adam({ rate: 0.002, schedule: 'cosine', warmup: 200, clip: 1 })
 
 const usual =
   study.part === 'tables'
-    ? { steps: 2000, tests: 1000, kinds, models: Object.keys(models).slice(0, -1) }
-    : { steps: 30_000, tests: 10_000, kinds: kinds.slice(0, 3), models: ['DKNP tuned'] }
+    ? { steps: 2000, tests: 1000, kinds, models: Object.keys(compared) }
+    : { steps: 20_000, tests: 10_000, kinds: kinds.slice(0, 3), models: ['DKNP tuned'] }
 const steps = study.count('steps', isShort ? usual.steps : 100_000)
 const [count, seed] = [study.count('tests', usual.tests), study.count('seed', 0)]
 const chosenKinds = study.choice('kinds', kinds, usual.kinds)
@@ -64,9 +68,8 @@ const chosenModels = study.choice('models', Object.keys(models), usual.models)
 const trainAndScore = async (model: string, kind: Kind) => {
   const source = Models.curves({ kind })
   const tasks = Tasks.draw(source, { empty: isShort ? 0.1 : 0 })
-  const [fitted, times] = await timed(() =>
-    run(fit(models[model], tasks, { ...study.on, optimizer: optimizers[model], steps, seed })),
-  )
+  const optimizer = model in narrow ? clipped : undefined
+  const [fitted, times] = await timed(() => run(fit(models[model], tasks, { ...study.on, optimizer, steps, seed })))
   const scores = await run(score(fitted, Tasks.draw(source), { count, seed }))
   const picture = join(study.pictures, `${kind}-${model.replace(/\W+/, '-').toLowerCase()}-${steps}.svg`)
   const priorError = model.startsWith('DKNP')

@@ -1,5 +1,6 @@
 import { pipe } from 'fp-ts/lib/function.js'
 import {
+  boolean,
   oneOf,
   optional,
   positiveNumber,
@@ -47,6 +48,13 @@ export interface AttentivePresetOptions {
   readonly heads?: number
   /** What attention scores are divided by. Default √width, as in the papers; √(width/heads) learns faster. */
   readonly divisor?: number
+}
+
+export interface DecoupledPresetOptions extends AttentivePresetOptions {
+  /** Of the covariance. Default 64. */
+  readonly rank?: number
+  /** Whether each context point first attends to the others, for a better mean. Default false, as in the paper. */
+  readonly selfAttention?: boolean
 }
 
 type Preset<Traits extends string, More = unknown> = <const Outputs extends number = 1>(
@@ -183,18 +191,20 @@ export const banp: Preset<typeof closedForm, AttentivePresetOptions> = attentive
 })
 
 /**
- * The decoupled kernel neural process: one joint Gaussian, whose covariance has `rank` (default 64) and, like a GP's,
+ * The decoupled kernel neural process: one joint Gaussian, whose covariance has a low rank and, like a GP's,
  * does not depend on the context's y.
  *
  * @example Models.dknp({ inputs: 1, outputs: 1, fourier: { count: 16, highest: 30 } })
  */
-export const dknp: Preset<typeof closedForm, AttentivePresetOptions & { readonly rank?: number }> = attentivePreset(
+export const dknp: Preset<typeof closedForm, DecoupledPresetOptions> = attentivePreset(
   'dknp',
-  { rank: optional(wholeNumber(1), 64) },
+  { rank: optional(wholeNumber(1), 64), selfAttention: optional(boolean, false) },
   (design) => {
     const { depth, mlp, pairs, attend, embedded } = blocksOf(design, true)
     const [queries, keys] = embedded()
-    const values = Encoder.through(mlp(depth.values))(pairs)
+    // The block takes the place of two layers, as in the ANP. It lets a value tell of the slope around its point.
+    const own = Encoder.through(mlp(design.selfAttention ? depth.values - 2 : depth.values))(pairs)
+    const values = design.selfAttention ? attend(Encoder.add(own, keys), keys, own) : own
     const mean = Encoder.through(mlp(depth.decoder, design.outputs))(attend(queries, keys, values))
     const covariance = Encoder.through(mlp(depth.decoder, design.outputs * (design.rank + 1)))(attend(queries, keys))
     return assembled(design, Encoder.join(mean, covariance), design.rank)

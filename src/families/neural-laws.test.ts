@@ -23,7 +23,7 @@ import {
   total,
 } from '../inference/textbook.support.js'
 import { changed, mapNumbers, numbersIn } from './models.support.js'
-import { momentsOf, type Pairs, plainOf, type Script, upTo } from './neural-formulas.support.js'
+import { heads, momentsOf, type Pairs, plainOf, rank, type Script, upTo, width } from './neural-formulas.support.js'
 import {
   curve,
   kinds,
@@ -119,13 +119,24 @@ describe.each(kinds)('%s', (kind) => {
 describe('a DKNP', () => {
   const made = lively(tiny('dknp', surface))
 
-  it("has a covariance that ignores the context's y, and a mean that does not", async () => {
+  const attending = lively(Models.dknp({ ...surface, width, heads, rank, selfAttention: true }))
+
+  it.each([
+    ["it is the paper's", made],
+    ['it has self-attention', attending],
+  ])("has a covariance that ignores the context's y, and a mean that does not, when %s", async (_name, subject) => {
     const [first, second] = [
-      await predicted(await made),
-      await predicted(await made, { ...context, y: target.y.slice(1) }),
+      await predicted(await subject),
+      await predicted(await subject, { ...context, y: target.y.slice(1) }),
     ]
     expect(second.covariance).toEqual(first.covariance)
     expect(largestGap(second.mean, first.mean)).toBeGreaterThan(1e-3)
+  })
+
+  it('reads its context in no order with self-attention, and has a prior', async () => {
+    const whole = await predicted(await attending)
+    expectClose(await predicted(await attending, picked(context, [2, 0, 1])), whole)
+    expect(largestGap((await predicted(await attending, nothing)).mean, whole.mean)).toBeGreaterThan(1e-3)
   })
 
   it('scores the sum of its marginals when W is 0, and at best the limit that its floor sets', async () => {

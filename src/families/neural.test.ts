@@ -47,6 +47,11 @@ describe('sizes', () => {
     expect(await countOf(Models[kind]({ inputs: 1 }))).toBe(published[kind])
   })
 
+  it('a DKNP with self-attention has a block in place of two layers', async () => {
+    const [layer, block] = [129 * 128, 3 * 128 * 128 + 129 * 128 + 4 * 128]
+    expect(await countOf(Models.dknp({ inputs: 1, selfAttention: true }))).toBe(published.dknp - 2 * layer + block)
+  })
+
   it.each(kinds)('%s has the depths for images', async (kind) => {
     const h = 8
     const mlp = (from: number, to: number, depth: number): number =>
