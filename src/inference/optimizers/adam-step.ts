@@ -9,9 +9,12 @@ import { guardsOf } from '../../compiler/guards.js'
 import type { Request } from '../../runtime/session.js'
 import type { Search } from './search.js'
 
-/** What the host works out for each step t: rate/(1 − β₁ᵗ), 1/√(1 − β₂ᵗ), t and t + 1. */
+/** What the host works out for each step t: rate/(1 − β₁ᵗ), 1/√(1 − β₂ᵗ), t (or −1 if it is sent alone), and t + 1. */
 export const ratesInput = 'Adam rates'
-/** The one step that may change the state. After a step that fails, those that were sent with it do nothing. */
+/**
+ * The one step of a burst that may change the state: after a step that fails, those that were sent with it do nothing.
+ * Only the program writes it, since a write to the state from the host can cost as much as a step.
+ */
 export const dueStep = 'step that is due'
 export const bestValue = 'best value'
 export const bestOf = (slot: string): string => `best ${slot}`
@@ -25,16 +28,17 @@ export const stepProgram = (
 ): Request<'value' | 'norm' | 'sound'> => {
   const norm = T.sqrt(gradients.reduce((total, gradient) => T.add(total, T.sum(T.square(gradient))), T.constant(0)))
   const [rates, due] = [input(ratesInput, [4]), input(dueStep, [])]
+  const isDue = T.maximum(T.equal(due, T.at(rates, 2)), T.less(T.at(rates, 2), 0))
   const sound = guardsOf([value]).reduce(
     (all, guard) => T.mul(all, guard.sound),
-    T.mul(T.equal(due, T.at(rates, 2)), isFinite(value), isFinite(norm)),
+    T.mul(isDue, isFinite(value), isFinite(norm)),
   )
   const shrink = clip === undefined ? 1 : T.div(clip, T.maximum(norm, clip))
   // The largest of many estimates is only the luckiest, so among estimates the last point that worked is kept.
   const improved = batchAt ? sound : T.mul(sound, T.less(input(bestValue, []), value))
 
   const updates: Record<string, Tensor> = { [bestValue]: T.where(improved, value, input(bestValue, [])) }
-  const state = new Map(feeds).set(bestValue, Float64Array.of(-3e38))
+  const state = new Map(feeds).set(bestValue, Float64Array.of(-3e38)).set(dueStep, Float64Array.of(0))
   variables.forEach(({ slot, input: point, start }, place) => {
     const gradient = T.mul(gradients[place], shrink)
     const average = (name: string, decay: number, term: Tensor): Tensor => {
@@ -62,6 +66,7 @@ export const ratesAt = (
   step: number,
   steps: number,
   { rate, schedule, warmup, beta1, beta2 }: AdamSettings,
+  isAlone: boolean,
 ): Float64Array => {
   // The run after the last step only measures where that step led.
   const factor = step < steps ? (typeof schedule === 'function' ? schedule : schedules[schedule])(step / steps) : 0
@@ -76,7 +81,7 @@ export const ratesAt = (
   return Float64Array.of(
     scheduled / (1 - beta1 ** (step + 1)),
     1 / Math.sqrt(1 - beta2 ** (step + 1)),
-    step % counterLimit,
+    isAlone ? -1 : step % counterLimit,
     (step + 1) % counterLimit,
   )
 }

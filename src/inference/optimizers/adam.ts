@@ -1,7 +1,6 @@
 import { isStochosError } from '../../../dsl/errors.js'
 import { lookup } from '../../../dsl/lookup.js'
 import type { AdamSettings } from '../../../dsl/optimizer.js'
-import { counterLimit } from '../../../dsl/tensor/random.js'
 import type { RunQueue } from '../../backends/backend.js'
 import { type Jitter, requireFinite, Session } from '../../runtime/session.js'
 import { bestOf, bestValue, dueStep, ratesAt, ratesInput, stepProgram } from './adam-step.js'
@@ -42,13 +41,13 @@ export const runAdam = (search: Search, settings: AdamSettings): Promise<Outcome
         jitter,
       })
 
-      const prepare = async (step: number): Promise<void> => {
-        session.write(ratesInput, ratesAt(step, steps, settings))
+      const prepare = async (step: number, isAlone: boolean): Promise<void> => {
+        session.write(ratesInput, ratesAt(step, steps, settings, isAlone))
         if (search.batchAt) session.startRound(step, await search.batchAt(step))
       }
       /** The value of one step, with more jitter if it needs that; or nothing if it diverges. */
       const alone = async (step: number): Promise<number[] | undefined> => {
-        await prepare(step)
+        await prepare(step, true)
         try {
           const outputs = await session.run()
           requireFinite('the objective at the starting values', outputs.value)
@@ -64,7 +63,7 @@ export const runAdam = (search: Search, settings: AdamSettings): Promise<Outcome
       /** The values of some steps in a row, up to the first that fails. */
       const together = async (queue: RunQueue, first: number, count: number): Promise<number[]> => {
         for (let step = first; step < first + count; step++) {
-          await prepare(step)
+          await prepare(step, false)
           queue.send()
         }
         return (await queue.receive()).filter(({ sound }) => sound[0] === 1).map(({ value }) => value[0])
@@ -75,7 +74,6 @@ export const runAdam = (search: Search, settings: AdamSettings): Promise<Outcome
       while (history.length <= steps) {
         const [first, started] = [history.length, performance.now()]
         const count = Math.min(burst, steps + 1 - first)
-        session.write(dueStep, Float64Array.of(first % counterLimit))
         const values = await (queue && count > 1 ? together(queue, first, count) : alone(first))
         if (!values) return finish('diverged')
         if (queue) {
