@@ -105,8 +105,8 @@ describe.skipIf(absence)('with a device', () => {
     }
     await run(fit(sparse, data, { backend: webgpu({ device }), steps: 62, batchSize: 8, onProgress }))
     const added = tallies.get(62)?.map((count, place) => count - (tallies.get(6)?.[place] ?? 0))
-    // A step is given 8 rows, 8 weights, a scale and 4 rates; and a burst is told its first step.
-    expect(added).toEqual([56, 56 * 21 + 3, 3, 0, 0])
+    // A step is given 8 rows, 8 weights, a scale and 4 rates.
+    expect(added).toEqual([56, 56 * 21, 3, 0, 0])
   })
 
   it('destroys the buffers of the programs that leave the cache', async () => {
