@@ -59,9 +59,9 @@ const clipped = Optimizer.adam({ rate: 0.002, schedule: 'cosine', warmup: 200, c
 const usual =
   study.part === 'tables'
     ? { steps: 2000, tests: 1000, kinds, models: Object.keys(compared) }
-    : { steps: 20_000, tests: 10_000, kinds: kinds.slice(0, 3), models: ['DKNP tuned'] }
+    : { steps: 20_000, tests: 10_000, kinds: kinds.slice(0, 3), models: [isShort ? 'DKNP tuned' : 'DKNP'] }
 const steps = study.count('steps', isShort ? usual.steps : 100_000)
-const [count, seed] = [study.count('tests', usual.tests), study.count('seed', 0)]
+const [count, seed] = [study.count('tests', usual.tests), study.count('seed', 0, 0)]
 const chosenKinds = study.choice('kinds', kinds, usual.kinds)
 const chosenModels = study.choice('models', Object.keys(models), usual.models)
 

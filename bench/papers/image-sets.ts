@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { readMnist } from '../../examples/support/mnist.js'
-import { stop } from './study.js'
+import { stop } from './stop.js'
 
 export interface ImageSet {
   readonly shape: { readonly height: number; readonly width: number; readonly channels: number }

@@ -6,6 +6,8 @@ import sharp from 'sharp'
 import { afterAll, afterEach, expect, it, vi } from 'vitest'
 import { readColourImages } from './image-sets.js'
 import { makeRectangles, readRectangles } from './rectangles.js'
+import { findRun } from './record.js'
+import { openStudy } from './study.js'
 import { errorsApart, estimateOf, showEstimate } from './tables.js'
 import { published, readSplit } from './uci-data.js'
 
@@ -68,6 +70,31 @@ it('holds out the rows of a split, and no others', async () => {
   await expectStop(() => readSplit(uci, 'boston', 0), 'boston.csv')
 })
 
+it.each([
+  ['energy.csv', 'a,y\n1,2\n3,n/a\n', 'energy.csv: "n/a" on line 3'],
+  ['energy.csv', 'a,y\n1,2\n3\n', 'line 3'],
+  ['energy.splits.json', '{"test": [[0]', 'energy.splits.json: it must be'],
+  ['energy.splits.json', '[[0]]', 'energy.splits.json: it must be'],
+])('names %s when it holds %j', async (file, content, words) => {
+  const sound = { 'energy.csv': 'a,y\n1,2\n3,4\n', 'energy.splits.json': '{"test": [[0]]}' }
+  const folder = folderWith(`${file} ${content.length}`, { ...sound, [file]: content })
+  await expectStop(() => readSplit(folder, 'energy', 0), words)
+})
+
+it.each([
+  ['--step 3', "Unknown option '--step'. Name one of part. The flags are --steps,"],
+  ['--precision f64', '--precision: choose'],
+  ['--report --runs no-such-folder', '--runs: there is no'],
+])('explains %s', async (flags, words) => {
+  vi.spyOn(process, 'argv', 'get').mockReturnValue(['node', 'study', 'part', ...flags.split(' ')])
+  await expectStop(() => openStudy('study', ['part'], ['steps']), words)
+})
+
+it('names a line of the record that is cut', async () => {
+  const folder = folderWith('cut', { 'uci.jsonl': '{"key":{"split":0},"result":{}}\n{"key":{"sp' })
+  await expectStop(() => findRun(join(folder, 'uci.jsonl'), { split: 0 }), 'uci.jsonl, line 2')
+})
+
 it('resumes a study from its finished runs', () => {
   const runs = join(scratch, 'runs')
   const study = (splits) =>
@@ -77,6 +104,7 @@ it('resumes a study from its finished runs', () => {
   const before = kept()
   expect(study('2')).toMatch(/\| energy \| 2 .*0\.700 ± 0\.020/)
   expect([before.length, kept().length, kept()[0]]).toEqual([1, 2, before[0]])
+  expect(study('20')).toContain('| energy | 3 ')
 })
 
 it('reads the original rectangles, and names a line that is cut', async () => {

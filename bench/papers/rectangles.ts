@@ -1,5 +1,6 @@
 // Is the rectangle tall (0) or wide (1)? Images of 28 × 28 pixels in [0, 1].
-import { readData, stop } from './study.js'
+import { stop } from './stop.js'
+import { readData } from './study.js'
 
 export interface Labelled {
   readonly x: Float32Array[]

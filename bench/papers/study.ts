@@ -1,13 +1,11 @@
-// What the reproductions share: their common flags, and a record of finished runs from which they resume.
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs'
+// What the reproductions share: their common flags, and resuming from the record of finished runs.
+import { existsSync, readFileSync } from 'node:fs'
+import { cpus } from 'node:os'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { type Backend, cpu, type Precision } from 'stochos'
-
-export const stop = (message: string): never => {
-  console.error(message)
-  process.exit(1)
-}
+import { addRun, findRun, type Key } from './record.js'
+import { orStop, stop } from './stop.js'
 
 /** A file in the folder that --data names. */
 export const readData = (folder: string | undefined, file: string): string =>
@@ -24,9 +22,6 @@ const common = {
   report: { type: 'boolean', default: false },
 } as const
 
-/** What tells one run from another. */
-type Key = Readonly<Record<string, string | number | boolean>>
-
 export interface Study<Flag extends string> {
   /** The part of the study that was asked for. */
   readonly part: string
@@ -35,7 +30,7 @@ export interface Study<Flag extends string> {
   /** For every verb. */
   readonly on: { readonly backend: Backend; readonly precision: Precision }
   text(flag: Flag): string | undefined
-  count(flag: Flag, otherwise: number): number
+  count(flag: Flag, otherwise: number, least?: number): number
   /** The names in a list with commas, which must be among the known ones. */
   choice<Name extends string>(flag: Flag, known: readonly Name[], otherwise?: readonly Name[]): readonly Name[]
   /** The result of a run: from the record, or else worked out and recorded. With --report, nothing is worked out. */
@@ -65,30 +60,28 @@ export const openStudy = async <Flag extends string>(
   flags: readonly Flag[],
 ): Promise<Study<Flag>> => {
   const options = { ...Object.fromEntries(flags.map((flag) => [flag, { type: 'string' } as const])), ...common }
-  const { values, positionals } = parseArgs({ allowPositionals: true, options })
+  const listed = Object.keys(options).map((flag) => `--${flag}`)
+  const usage = `Name one of ${parts.join(', ')}. The flags are ${listed.join(', ')}.`
+  const { values, positionals } = orStop(
+    () => parseArgs({ allowPositionals: true, options }),
+    (cause) => `${cause.split('. ')[0]}. ${usage}`,
+  )
   const [part] = positionals
-  if (positionals.length !== 1 || !parts.includes(part))
-    stop(
-      `Name one of ${parts.join(', ')}. The flags are ${Object.keys(options)
-        .map((flag) => `--${flag}`)
-        .join(', ')}.`,
-    )
+  if (positionals.length !== 1 || !parts.includes(part)) stop(usage)
   const text = (flag: string): string | undefined => (values as Record<string, unknown>)[flag] as string | undefined
-  const count = <Otherwise>(flag: string, otherwise: Otherwise): number | Otherwise =>
-    text(flag) === undefined
-      ? otherwise
-      : /^[1-9]\d*$/.test(text(flag) ?? '')
-        ? Number(text(flag))
-        : stop(`--${flag}: give a whole number from 1, not ${text(flag)}.`)
-  const precision = values.precision as Precision
+  const count = <Otherwise>(flag: string, otherwise: Otherwise, least: number = 1): number | Otherwise => {
+    const given = text(flag)
+    if (given === undefined) return otherwise
+    if (/^\d+$/.test(given) && Number(given) >= least) return Number(given)
+    return stop(`--${flag}: give a whole number from ${least}, not ${given}.`)
+  }
+  const precision =
+    (['float32', 'float64'] as const).find((known) => known === values.precision) ??
+    stop(`--precision: choose float32 or float64, not ${values.precision}.`)
 
-  mkdirSync(values.runs, { recursive: true })
   const file = join(values.runs, `${name}.jsonl`)
-  // The file is read afresh for each run, so that several processes can share out a study.
-  const find = (key: Key): object | undefined =>
-    (existsSync(file) ? readFileSync(file, 'utf8').split('\n').filter(Boolean) : [])
-      .map((line) => JSON.parse(line))
-      .find((record) => JSON.stringify(record.key) === JSON.stringify(key))?.result
+  if (values.report && !existsSync(file)) stop(`--runs: there is no ${file} to report on. Try bench/papers/runs.`)
+  let hasResumed = false
 
   return {
     part,
@@ -105,15 +98,16 @@ export const openStudy = async <Flag extends string>(
         ) ?? otherwise,
     kept: async <Result extends object>(given: Key, work: () => Promise<Result>) => {
       const key = { ...given, precision, backend: values.backend }
-      const known = find(key) as Result | undefined
-      if (known || values.report) return known
-      const result = await work()
-      const line = JSON.stringify({ key, result }, (_, value) =>
-        typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(6)) : value,
-      )
-      appendFileSync(file, `${line}\n`)
-      console.error(line)
-      return find(key) as Result
+      const known = findRun(file, key) as Result | undefined
+      if (values.report) return known
+      if (known) {
+        if (!hasResumed)
+          console.error(`Runs that ${file} holds are not made or drawn again. For new data, give another --runs.`)
+        hasResumed = true
+        return known
+      }
+      addRun(file, key, { ...(await work()), machine: `${cpus()[0]?.model}, Node ${process.version}` })
+      return findRun(file, key) as Result
     },
   }
 }

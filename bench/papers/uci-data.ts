@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { parse } from 'csv-parse/sync'
-import { readData, stop } from './study.js'
+import { orStop, stop } from './stop.js'
+import { readData } from './study.js'
 import type { Estimate } from './tables.js'
 
 export const sets = ['boston', 'energy', 'concrete', 'wine-red', 'power', 'protein', 'naval', 'kin8nm'] as const
@@ -10,16 +11,30 @@ export interface Rows {
   readonly y: number[]
 }
 
-/** One split of `NAME.csv`, whose last column is the target. `NAME.splits.json` has the test rows of each split, from 0. */
+/** The test rows of each split, from 0. */
+export const readSplits = (folder: string | undefined, name: string): number[][] => {
+  const text = readData(folder, `${name}.splits.json`)
+  const remedy = `${name}.splits.json: it must be { "test": [[…], …] }, with the test rows of each split.`
+  const splits: unknown = orStop(
+    () => JSON.parse(text).test,
+    (cause) => `${remedy} ${cause}`,
+  )
+  return Array.isArray(splits) && splits.every(Array.isArray) ? splits : stop(remedy)
+}
+
+const numberIn = (cell: string, { lines }: { lines: number }): number => {
+  if (cell.trim() !== '' && Number.isFinite(Number(cell))) return Number(cell)
+  throw new Error(`"${cell}" on line ${lines} is not a number`)
+}
+
+/** One split of `NAME.csv`, whose last column is the target. */
 export const readSplit = (folder: string | undefined, name: string, split: number): { train: Rows; test: Rows } => {
-  const read = (file: string): string => readData(folder, file)
-  const rows: number[][] = parse(read(`${name}.csv`), {
-    from: 2,
-    cast: true,
-    bom: true,
-    skip_empty_lines: true,
-  }) as never
-  const { test }: { test: number[][] } = JSON.parse(read(`${name}.splits.json`))
+  const text = readData(folder, `${name}.csv`)
+  const rows: number[][] = orStop(
+    () => parse(text, { from_line: 2, cast: numberIn, bom: true, skip_empty_lines: true }) as never,
+    (cause) => `${name}.csv: ${cause}. Give a heading, and then only numbers, with commas.`,
+  )
+  const test = readSplits(folder, name)
   const held = new Set(test[split] ?? stop(`--splits: ${name}.splits.json has only ${test.length}.`))
   const part = (isHeld: boolean): Rows => {
     const own = rows.filter((_, row) => held.has(row) === isHeld)

@@ -2,7 +2,7 @@
 import { fit, Implicit, type Model, Models, run, score } from 'stochos'
 import { openStudy, timed } from './study.js'
 import { errorsApart, estimateOf, printTable, showEstimate } from './tables.js'
-import { published, readSplit, sets } from './uci-data.js'
+import { published, readSplit, readSplits, sets } from './uci-data.js'
 
 type Design = { readonly inputs: number; readonly recipe: 'short' | 'published' }
 
@@ -46,11 +46,17 @@ const trainAndScore = async (set: string, model: string, split: number) => {
   return { rmse, nll, crps, ...times, stopReason: fitted.stopReason }
 }
 
+/** A set with fewer splits than were asked for gives all that it has. */
+const mostSplits = (set: string): number => {
+  if (!study.text('splits')) return largeSets.includes(set) ? 5 : Infinity
+  return study.text('data') ? readSplits(study.text('data'), set).length : Infinity
+}
+
 // Splits come outermost, so that a study that is cut short has some of every cell.
 const runs: (Awaited<ReturnType<typeof trainAndScore>> & { set: string; model: string })[] = []
 for (const split of splits) {
   for (const set of chosenSets) {
-    if (split >= 5 && !study.text('splits') && largeSets.includes(set)) continue
+    if (split >= mostSplits(set)) continue
     for (const model of chosenModels) {
       if (model === 'VIP 200' && !study.text('models') && !wideSets.includes(set)) continue
       const result = await study.kept({ set, model, split, recipe, steps }, () => trainAndScore(set, model, split))
