@@ -1,6 +1,5 @@
 // The finished runs of a study, one line of JSON each, from which it resumes.
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { appendFileSync, existsSync, readFileSync } from 'node:fs'
 import { orStop } from './stop.js'
 
 /** What tells one run from another. */
@@ -24,6 +23,5 @@ export const addRun = (file: string, key: Key, result: object): void => {
     typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(6)) : value,
   )
   console.error(line)
-  mkdirSync(dirname(file), { recursive: true })
   appendFileSync(file, `${line}\n`)
 }

@@ -1,5 +1,5 @@
 // What the reproductions share: their common flags, and resuming from the record of finished runs.
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync } from 'node:fs'
 import { cpus } from 'node:os'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
@@ -81,6 +81,7 @@ export const openStudy = async <Flag extends string>(
 
   const file = join(values.runs, `${name}.jsonl`)
   if (values.report && !existsSync(file)) stop(`--runs: there is no ${file} to report on. Try bench/papers/runs.`)
+  mkdirSync(values.runs, { recursive: true })
   let hasResumed = false
 
   return {

@@ -51,12 +51,13 @@ const mostSplits = (set: string): number => {
   if (!study.text('splits')) return largeSets.includes(set) ? 5 : Infinity
   return study.text('data') ? readSplits(study.text('data'), set).length : Infinity
 }
+const limits = chosenSets.map((set) => [set, mostSplits(set)] as const)
 
 // Splits come outermost, so that a study that is cut short has some of every cell.
 const runs: (Awaited<ReturnType<typeof trainAndScore>> & { set: string; model: string })[] = []
 for (const split of splits) {
-  for (const set of chosenSets) {
-    if (split >= mostSplits(set)) continue
+  for (const [set, most] of limits) {
+    if (split >= most) continue
     for (const model of chosenModels) {
       if (model === 'VIP 200' && !study.text('models') && !wideSets.includes(set)) continue
       const result = await study.kept({ set, model, split, recipe, steps }, () => trainAndScore(set, model, split))
