@@ -107,6 +107,13 @@ it('resumes a study from its finished runs', () => {
   expect(study('20')).toContain('| energy | 3 ')
 })
 
+it('sets a baseline with one lengthscale beside the one with many, and the published figure', () => {
+  const flags = ['--data', uci, '--runs', join(scratch, 'baselines'), '--sets', 'energy', '--splits', '1']
+  const printed = program('uci', 'baselines', ...flags, '--steps', '20', '--models', 'SGP,SGP isotropic')
+  const [, many, one] = /\| energy +\| (\S+) \(1\.07\) +\| (\S+) \(1\.07\)/.exec(printed) ?? []
+  expect(Math.abs(Number(many) - Number(one)), printed).toBeGreaterThan(0)
+})
+
 it('reads the original rectangles, and names a line that is cut', async () => {
   const line = (ink, label) => `  ${new Array(784).fill(ink).join('   ')}   ${label}\r\n`
   const folder = folderWith('rectangles', {

@@ -1,12 +1,15 @@
-// npm run paper:uci -- fidelity|breadth|beyond --data FOLDER: the DVIP paper's regressions. docs/dvip-paper.md has the method.
-import { fit, Implicit, type Model, Models, run, score } from 'stochos'
+// npm run paper:uci -- fidelity|breadth|baselines|beyond --data FOLDER: the DVIP paper's regressions.
+// docs/dvip-paper.md has the method.
+import { fit, Implicit, Kernel, type Model, Models, run, score } from 'stochos'
 import { openStudy, timed } from './study.js'
 import { errorsApart, estimateOf, printTable, showEstimate } from './tables.js'
 import { published, readSplit, readSplits, sets } from './uci-data.js'
 
 type Design = { readonly inputs: number; readonly recipe: 'short' | 'published' }
 
-const models: Readonly<Record<string, (design: Design) => Model>> = {
+type Presets = Readonly<Record<string, (design: Design) => Model>>
+
+const compared: Presets = {
   SGP: (design) => Models.svgp(design),
   VIP: (design) => Models.vip(design),
   'VIP 200': (design) => Models.vip({ ...design, prior: Implicit.bayesianNetwork({ hidden: [200, 200] }) }),
@@ -16,9 +19,24 @@ const models: Readonly<Record<string, (design: Design) => Model>> = {
   'DGP 3': (design) => Models.dgp({ ...design, layers: 3 }),
 }
 
+/** One lengthscale for all inputs, as in the deep GP authors' code. It starts where the presets' own do. */
+const withOneLengthscale = (design: Design) => ({
+  ...design,
+  kernel: ({ inputs }: { inputs: number }) =>
+    Kernel.rbf({ lengthscale: design.recipe === 'published' ? 1 : Math.sqrt(inputs) }),
+})
+
+const models: Presets = {
+  ...compared,
+  'SGP isotropic': (design) => Models.svgp(withOneLengthscale(design)),
+  'DGP 3 isotropic': (design) => Models.dgp({ ...withOneLengthscale(design), layers: 3 }),
+}
+const baselines = ['SGP', 'SGP isotropic', 'DGP 3', 'DGP 3 isotropic']
+
 const parts = {
   fidelity: { recipe: 'published', steps: 150_000, splits: 5, sets: ['energy', 'boston'], models: ['DVIP 3'] },
-  breadth: { recipe: 'short', steps: 10_000, splits: 3, sets, models: Object.keys(models) },
+  breadth: { recipe: 'short', steps: 10_000, splits: 3, sets, models: Object.keys(compared) },
+  baselines: { recipe: 'short', steps: 10_000, splits: 3, sets, models: baselines },
   beyond: { recipe: 'short', steps: 30_000, splits: 20, sets, models: ['DVIP 3'] },
 } as const
 
@@ -70,12 +88,14 @@ const scores = ['rmse', 'nll', 'crps'] as const
 const runsOf = (set: string, model: string): typeof runs => runs.filter((one) => one.set === set && one.model === model)
 const ours = (set: string, name: (typeof scores)[number] | 'cpuSeconds', model: string) =>
   estimateOf(runsOf(set, model).map((one) => one[name]))
+const theirs = (set: string, name: (typeof scores)[number], model: string) =>
+  published(set, name, model.replace(' isotropic', ''))
 const budget = `${steps} steps of the ${recipe} recipe, in ${study.on.precision}`
 
 if (chosenModels.length === 1) {
   const [model] = chosenModels
   const cells = (set: string, name: (typeof scores)[number]): string[] => {
-    const both = [ours(set, name, model), published(set, name, model)] as const
+    const both = [ours(set, name, model), theirs(set, name, model)] as const
     return [
       ...both.map(showEstimate),
       errorsApart(...both)
@@ -98,7 +118,7 @@ if (chosenModels.length === 1) {
     const cell = (set: string, model: string): string =>
       name === 'cpuSeconds'
         ? showEstimate([ours(set, name, model)[0], 0])
-        : `${showEstimate(ours(set, name, model))} (${showEstimate([published(set, name, model)[0], 0])})`
+        : `${showEstimate(ours(set, name, model))} (${showEstimate([theirs(set, name, model)[0], 0])})`
     printTable(
       name === 'cpuSeconds'
         ? 'CPU seconds to train'
