@@ -1,5 +1,5 @@
 // npm run paper:classify -- mnist|rectangles [--data FOLDER]: the DVIP paper's images. docs/dvip-paper.md has the method.
-import { type ClassScores, fit, Likelihood, type Model, Models, run, score } from 'stochos'
+import { type ClassScores, fit, Kernel, Likelihood, type Model, Models, run, score } from 'stochos'
 import { readMnist } from '../../examples/support/mnist.js'
 import { type Labelled, makeRectangles, readRectangles } from './rectangles.js'
 import { openStudy, timed } from './study.js'
@@ -20,8 +20,10 @@ const steps = study.count('steps', recipe === 'published' ? (isMnist ? 150_000 :
 const likelihood: Likelihood<string, number> = isMnist ? Likelihood.multiclass({ classes: 10 }) : Likelihood.bernoulli()
 const design = { inputs: 784, likelihood, recipe, standardize: false }
 const image = { height: 28, width: 28 }
+// The preset's lengthscales suit standardised columns. Raw pixels spread by about 0.2, so images are about 0.2·√784 apart.
+const kernel = Kernel.rbf({ lengthscale: Array.from({ length: design.inputs }, () => 5) })
 const models: Readonly<Record<string, Model<number>>> = {
-  SGP: Models.svgp(design),
+  SGP: Models.svgp({ ...design, kernel }),
   VIP: Models.vip({ ...design, image }),
   'DVIP 2': Models.dvip({ ...design, image, layers: 2 }),
   'DVIP 3': Models.dvip({ ...design, image, layers: 3 }),

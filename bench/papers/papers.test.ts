@@ -133,6 +133,13 @@ it('generates as many tall rectangles as wide ones', () => {
   expect(makeRectangles(1, 2).x[0]).not.toEqual(x[0])
 })
 
+it('starts the sparse GP where it learns from raw pixels', () => {
+  const flags = ['--models', 'SGP', '--steps', '200', '--runs', join(scratch, 'raw pixels')]
+  const [, percent] = /\| SGP +\| 1 +\| (\S+)/.exec(program('classify', 'rectangles', ...flags)) ?? []
+  // Chance is 50 ± 0.7 on 5,000 images.
+  expect(Number(percent)).toBeGreaterThan(60)
+})
+
 it('completes a folder of colour images of any size, and names one that is broken', async () => {
   const folder = folderWith('colour', { 'notes.txt': 'not an image' })
   for (let place = 0; place < 10; place++) {
