@@ -20,7 +20,7 @@ const steps = study.count('steps', recipe === 'published' ? (isMnist ? 150_000 :
 const likelihood: Likelihood<string, number> = isMnist ? Likelihood.multiclass({ classes: 10 }) : Likelihood.bernoulli()
 const design = { inputs: 784, likelihood, recipe, standardize: false }
 const image = { height: 28, width: 28 }
-// The preset's lengthscales suit standardised columns. Raw pixels spread by about 0.2, so images are about 0.2·√784 apart.
+// The preset's lengthscales suit standardised columns. Raw pixels spread by about 0.2, so these are about 0.2·√784.
 const kernel = Kernel.rbf({ lengthscale: Array.from({ length: design.inputs }, () => 5) })
 const models: Readonly<Record<string, Model<number>>> = {
   SGP: Models.svgp({ ...design, kernel }),
