@@ -1,3 +1,4 @@
+import type * as t from 'io-ts'
 import { returned } from '../component/checks.js'
 import {
   type Args,
@@ -66,9 +67,7 @@ const isFaulty = (encoder: AnyEncoder): boolean =>
  * The codec of an encoder with one of these kinds of rows, or with any. The rows of a faulty one mean nothing, so it
  * passes, and its own fault is reported.
  */
-export const encoderOf = <Rows extends RowKind = RowKind>(
-  ...kinds: Rows[]
-): ReturnType<typeof satisfying<AnyEncoder<Rows>>> =>
+export const encoderOf = <Rows extends RowKind = RowKind>(...kinds: Rows[]): t.Type<AnyEncoder<Rows>> =>
   satisfying(
     kinds.length > 0 ? `an encoder of the ${kinds.join(' or the ')}` : 'an encoder',
     (value) => isEncoder(value) && (kinds.length === 0 || kinds.includes(value.rows as Rows) || isFaulty(value)),
