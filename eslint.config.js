@@ -14,7 +14,7 @@ const direction = 'Imports run one way: examples, bench → properties → src �
 const abovePure = outside(['src', 'properties', 'examples', 'bench'], direction)
 
 export default typescript.config(
-  { ignores: ['dist', 'output'] },
+  { ignores: ['dist', 'output', '**/fixtures'] },
   ...typescript.configs.strict,
   {
     rules: {

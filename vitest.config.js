@@ -1,13 +1,36 @@
-import { readFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
 
 const local = (path) => fileURLToPath(new URL(path, import.meta.url))
-const { paths } = JSON.parse(readFileSync(local('tsconfig.json'), 'utf8')).compilerOptions
+const { compilerOptions, include: folders } = JSON.parse(readFileSync(local('tsconfig.json'), 'utf8'))
 
-export default defineConfig({
+const all = folders.flatMap((folder) =>
+  readdirSync(local(folder), { recursive: true })
+    .filter((name) => name.endsWith('.test.ts'))
+    .map((name) => `${folder}/${name.replaceAll('\\', '/')}`),
+)
+
+const isLong = (file) =>
+  /\.long\.test\.ts$|^(examples\/(manual\.|tensorflow\.|browser\/)|bench\/papers\/|scripts\/gpu-kit\/)/.test(file)
+
+/** Whether a suite tests more where there is a system BLAS, TensorFlow or a WebGPU adapter. */
+const usesOptionalBackends = (file) =>
+  /^src\/backends\/(cpu\/(dense|threads)|tensorflow|webgpu)\//.test(file) ||
+  /\/(backends|available|tensorflow|webgpu)\.support\.js'/.test(readFileSync(local(file), 'utf8'))
+
+/** By mode: `npm test` is quick, and `npm run test:long` long. Plain `vitest` can run any file. */
+const suites = {
+  quick: all.filter((file) => !isLong(file)),
+  long: all.filter((file) => isLong(file) || usesOptionalBackends(file)),
+}
+
+export default defineConfig(({ mode }) => ({
   resolve: {
-    alias: Object.entries(paths).map(([name, [path]]) => ({ find: new RegExp(`^${name}$`), replacement: local(path) })),
+    alias: Object.entries(compilerOptions.paths).map(([name, [path]]) => ({
+      find: new RegExp(`^${name}$`),
+      replacement: local(path),
+    })),
   },
-  test: { include: ['{dsl,src,properties,examples,bench,scripts}/**/*.test.ts'], testTimeout: 120_000 },
-})
+  test: { include: suites[mode] ?? all, allowOnly: !(mode in suites), testTimeout: 120_000 },
+}))

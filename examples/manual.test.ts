@@ -1,8 +1,9 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import ts from 'typescript'
 import { afterAll, expect, it, vi } from 'vitest'
+import { blocks as manualBlocks, pages } from './manual.support.js'
 import { skipsTensorflow } from './support/tensorflow.support.js'
 import { skipsWebgpu } from './support/webgpu.support.js'
 
@@ -12,14 +13,8 @@ const folder = mkdtempSync(resolve('output', 'manual-'))
 afterAll(() => rmSync(folder, { recursive: true }))
 
 const root = process.cwd()
-const pages = ['README.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))]
-const blocks = pages.flatMap((page) =>
-  [...readFileSync(page, 'utf8').matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], place) => {
-    const file = resolve(folder, `${page.replace(/\W/g, '-')}-${place}.ts`)
-    writeFileSync(file, code)
-    return { page, title: `${page}, block ${place + 1}`, file, code }
-  }),
-)
+const blocks = manualBlocks.map((block) => ({ ...block, file: resolve(folder, block.fileName) }))
+for (const { file, code } of blocks) writeFileSync(file, code)
 
 it('every block of the manual compiles', () => {
   const { options } = ts.parseJsonConfigFileContent(
