@@ -1,5 +1,5 @@
 import * as tasks from './tasks/index.js'
-import type * as task from './tasks/tasks.js'
+import type * as task from './data/tasks.js'
 
 export const Tasks = tasks
 export type Tasks = task.Tasks
@@ -14,25 +14,25 @@ export { cpu, type CpuOptions } from './backends/cpu/index.js'
 export { reference } from './backends/reference/index.js'
 export type { Rows } from './data/table.js'
 export type { Scaling } from './data/scaling.js'
-export { condition, observe } from './inference/condition.js'
-export { evaluate, type EvaluateOptions, type Evaluation, explain, type Explanation } from './inference/evaluate.js'
-export { fit, type FitOptions, type FitResult } from './inference/fit.js'
-export { type Fitted, learned, learnedPrior, parameters } from './inference/fitted.js'
-export { gram } from './inference/gram.js'
-export type { Progress } from './inference/monitor.js'
-export type { StopReason } from './inference/optimizers/search.js'
+export { condition, observe } from './verbs/condition.js'
+export { evaluate, type EvaluateOptions, type Evaluation, explain, type Explanation } from './verbs/evaluate.js'
+export { fit, type FitOptions, type FitResult } from './verbs/fit.js'
+export { type Fitted, learned, learnedPrior, parameters } from './model/fitted.js'
+export { gram } from './verbs/gram.js'
+export type { Progress } from './optimizers/monitor.js'
+export type { StopReason } from './optimizers/search.js'
 export {
   type Classification,
   type PathOptions,
   predict,
   type Prediction,
   type PredictOptions,
-} from './inference/predict.js'
-export { sample, type SampleOptions, type Samples } from './inference/sample.js'
-export { type ClassScores, score, type Scores } from './inference/score.js'
-export { run, type Verb, type VerbOptions } from './inference/verb.js'
+} from './verbs/predict.js'
+export { sample, type SampleOptions, type Samples } from './verbs/sample.js'
+export { type ClassScores, score, type Scores } from './verbs/score.js'
+export { run, type Verb, type VerbOptions } from './runtime/verb.js'
 export type { Precision } from './precision.js'
-export { progressBar, type ProgressBarOptions } from './progress-bar.js'
+export { progressBar, type ProgressBarOptions } from './verbs/progress-bar.js'
 export type { Jitter } from './runtime/session.js'
 export type { LogDensities, TaskScores } from './tasks/scores.js'
 
@@ -44,6 +44,6 @@ export type Data = dataset.Data
 
 export type { NamedData } from './data/coding.js'
 export type { ColumnOptions } from './data/columns.js'
-export { crossValidate, type CrossValidateOptions, type CrossValidation } from './inference/cross-validate.js'
-export { compile, type Compiled, type CompiledParameter, type Tracing } from './inference/compile.js'
-export { defineVerb } from './inference/define-verb.js'
+export { crossValidate, type CrossValidateOptions, type CrossValidation } from './verbs/cross-validate.js'
+export { compile, type Compiled, type CompiledParameter, type Tracing } from './verbs/compile.js'
+export { defineVerb } from './verbs/define-verb.js'

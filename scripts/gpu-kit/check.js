@@ -1,5 +1,5 @@
 // node check.js [WORDS]: the backend's whole suite on this machine's adapter, or the checks whose names hold the words.
-import { suiteFor } from '../../src/backends/webgpu/suite.support.js'
+import { suiteFor } from '../../tests/backends/webgpu/suite.support.js'
 import { webgpu } from 'stochos/webgpu'
 
 const words = process.argv.slice(2).join(' ')

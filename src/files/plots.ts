@@ -1,6 +1,6 @@
 import { failure } from '../../dsl/errors.js'
 import { quote } from '../../dsl/wording.js'
-import { run, type Verb, verb } from '../inference/verb.js'
+import { run, type Verb, verb } from '../runtime/verb.js'
 import { fileError } from '../saving/container.js'
 import { writeAtomically } from './atomic-write.js'
 

@@ -1,5 +1,5 @@
-import { predict } from '../inference/predict.js'
-import { run } from '../inference/verb.js'
+import { predict } from '../verbs/predict.js'
+import { run } from '../runtime/verb.js'
 import { formatNumber } from './chart.js'
 import type { FitRequest } from './fit-options.js'
 

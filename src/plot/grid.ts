@@ -1,7 +1,7 @@
 import { optional, wholeNumber } from '../../dsl/component/setting.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { quote } from '../../dsl/wording.js'
-import { readOptions, run, type Verb, verb } from '../inference/verb.js'
+import { readOptions, run, type Verb, verb } from '../runtime/verb.js'
 import { optionError, type PlotOptions, plotSettings } from './options.js'
 import { type Block, moved, openDocument, page } from './page.js'
 

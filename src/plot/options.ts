@@ -1,7 +1,7 @@
 import { numberWhere, optional, satisfying } from '../../dsl/component/setting.js'
 import { failure } from '../../dsl/errors.js'
 import { counted } from '../../dsl/wording.js'
-import type { VerbOptions } from '../inference/verb.js'
+import type { VerbOptions } from '../runtime/verb.js'
 
 /** What every plot takes. */
 export interface PlotOptions extends VerbOptions {

@@ -6,7 +6,7 @@ import type { Constructor } from '../../dsl/spec/catalogue.js'
 import { codec, decode as decodeJson } from '../../dsl/spec/decode.js'
 import { encode as encodePart, type Json } from '../../dsl/spec/encode.js'
 import { quote } from '../../dsl/wording.js'
-import { type Verb, verb } from '../inference/verb.js'
+import { type Verb, verb } from '../runtime/verb.js'
 
 export interface ReadOptions<Like> {
   /** The constructors of your own combinators, as `define` gave them. */

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest'
-import { normalRows } from '../families/models.support.js'
-import { expectClose } from '../inference/expectations.support.js'
-import { total } from '../inference/textbook.support.js'
+import { normalRows } from '../../tests/families/models.support.js'
+import { expectClose } from '../../tests/support/expectations.support.js'
+import { total } from '../../tests/support/textbook.support.js'
 import { diagonalized } from './eigen.js'
 
 /** Each eigenvalue with its coordinate's size, from the least. */

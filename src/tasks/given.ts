@@ -8,7 +8,7 @@ import { type Dataset, joinData, readData, readFields, rowCount, selectRows } fr
 import { dataError, readTable, type Rows } from '../data/table.js'
 import { drawsFor, epochs } from '../draws.js'
 import { type SizeOptions, type Sizes, sizeSettings, sizesOf } from './sizes.js'
-import { type Expected, type Stream, type Tasks, tasksOf, type TaskSource } from './tasks.js'
+import { type Expected, type Stream, type Tasks, tasksOf, type TaskSource } from '../data/tasks.js'
 
 export interface Series {
   readonly x: Rows

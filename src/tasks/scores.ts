@@ -8,8 +8,8 @@ import type { Tensor } from '../../dsl/tensor/node.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { vmapTree } from '../../dsl/tensor/vmap.js'
 import { dataError } from '../data/table.js'
-import type { State } from '../inference/fitted.js'
-import { traceOf } from '../inference/trace.js'
+import type { State } from '../model/fitted.js'
+import { traceOf } from '../trace/trace.js'
 import { type Environment, requireFinite, Session } from '../runtime/session.js'
 import {
   defaultCount,
@@ -20,8 +20,8 @@ import {
   scalingOfTasks,
   takeTasks,
   taskProblem,
-} from './batches.js'
-import type { Tasks, TaskSource } from './tasks.js'
+} from '../batches/tasks.js'
+import type { Tasks, TaskSource } from '../data/tasks.js'
 
 /** Log-densities in nats per point, summed over outputs: averaged within each task, and then over tasks. Higher is better. */
 export interface LogDensities {

@@ -1,7 +1,7 @@
 import type { Draws } from '../../dsl/component/component.js'
 import { listOf, numberWhere, optional, satisfying, type Setting, wholeNumber } from '../../dsl/component/setting.js'
 import { failure } from '../../dsl/errors.js'
-import type { TaskSource } from './tasks.js'
+import type { TaskSource } from '../data/tasks.js'
 
 type Count = number | readonly [least: number, most: number]
 

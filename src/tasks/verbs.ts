@@ -11,14 +11,14 @@ import { vmapTree } from '../../dsl/tensor/vmap.js'
 import { quote } from '../../dsl/wording.js'
 import { noScaling } from '../data/scaling.js'
 import { dataError, takeRows } from '../data/table.js'
-import { Trace } from '../inference/trace.js'
-import { readOptions, type Verb, verb, type VerbOptions } from '../inference/verb.js'
+import { Trace } from '../trace/trace.js'
+import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
 import { compute } from '../runtime/session.js'
-import { feedPacked, packed, takeTasks, taskProblem } from './batches.js'
+import { feedPacked, packed, takeTasks, taskProblem } from '../batches/tasks.js'
 import { feedHyperparameters } from './drawn.js'
 import { diagonalized } from './eigen.js'
 import { batchesOf, type LogDensities, summarized, type Sums, type TaskScores } from './scores.js'
-import { isTasks, type Task, type Tasks, type TaskSource } from './tasks.js'
+import { isTasks, type Task, type Tasks, type TaskSource } from '../data/tasks.js'
 
 export interface CountOptions extends VerbOptions {
   /** The tasks to take from the start. Default: all, or 1000 of an endless stream. */

@@ -3,9 +3,9 @@ import { elementwise } from '../../../dsl/tensor/elementwise.js'
 import * as T from '../../../dsl/tensor/index.js'
 import { input, type Tensor } from '../../../dsl/tensor/node.js'
 import { uniformAt } from '../../../dsl/threefry.js'
-import type { Case } from '../conformance/cases.support.js'
-import { execute, expectAgreement, graphOf, precisions, withGradients } from '../conformance/harness.support.js'
-import { absence, variants } from './available.support.js'
+import type { Case } from '../../../tests/backends/conformance/cases.support.js'
+import { execute, expectAgreement, graphOf, precisions, withGradients } from '../../../tests/backends/conformance/harness.support.js'
+import { absence, variants } from '../../../tests/backends/tensorflow/available.support.js'
 
 const alternating = [
   [2, 1, 3, 1, 2, 1, 2, 1],

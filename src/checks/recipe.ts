@@ -1,0 +1,46 @@
+import { within } from '../../dsl/component/setting.js'
+import { failure, refuse } from '../../dsl/errors.js'
+import type { Training } from '../../dsl/model.js'
+import { adam, lbfgs } from '../../dsl/optimizer.js'
+import type { State } from '../model/fitted.js'
+import type { Items } from '../batches/batches.js'
+import { chooseObjective, defaultObjective } from './data.js'
+
+const onMinibatches = {
+  rows: { optimizer: adam({ rate: 0.02, schedule: 'cosine' }), steps: 5000, batchSize: 100 },
+  tasks: { optimizer: adam({ rate: 0.002, schedule: 'cosine' }), steps: 2000, batchSize: 16 },
+}
+
+/** How to fit these data: the caller's choices, else the model's own, else the defaults. A batch may be all the data. */
+export const recipeFor = (
+  state: State,
+  given: Training,
+  { kind, count }: Pick<Items, 'kind' | 'count'>,
+): Required<Training> => {
+  const { model } = state
+  const objective = chooseObjective(state, given.objective)
+  const [splits, ownSplits] = [objective, defaultObjective(model)].map(
+    (one) => kind === 'tasks' || one.sumsOverRows(model.traits),
+  )
+  // A recipe for minibatches does not suit an objective that needs all rows, nor the other way round.
+  const own = ownSplits === splits ? model.training : {}
+  const optimizer = given.optimizer ?? own.optimizer ?? (splits ? onMinibatches[kind].optimizer : lbfgs())
+  refuse('OptionError', within('fit.optimizer', optimizer.faults))
+
+  const stochastic = splits && optimizer.name === 'adam'
+  const inherited = given.optimizer?.name === 'lbfgs' && splits ? {} : own
+  const defaults = stochastic ? onMinibatches[kind] : { steps: 1000, batchSize: count }
+  const batchSize = given.batchSize ?? inherited.batchSize ?? defaults.batchSize
+  if (count === Infinity && !stochastic) {
+    const problem = 'L-BFGS needs all the data at each step, and this stream of tasks has no end'
+    throw failure('OptionError', { place: 'fit.optimizer', problem, remedy: 'Use Optimizer.adam' })
+  }
+  if (batchSize < count && !stochastic) {
+    const problem = splits
+      ? `L-BFGS needs all ${count} ${kind} at each step, and cannot use minibatches of ${batchSize}`
+      : `Objective.${objective.name} couples all ${count} rows, so minibatches of ${batchSize} cannot estimate it`
+    const remedy = `Leave batchSize out, or ${splits ? 'use Optimizer.adam' : 'fit a variational model such as Process.sparse'}`
+    throw failure('OptionError', { place: 'fit.batchSize', problem, remedy })
+  }
+  return { objective, optimizer, batchSize, steps: given.steps ?? inherited.steps ?? defaults.steps }
+}

@@ -1,0 +1,97 @@
+import { isStochosError } from '../../dsl/errors.js'
+import { lookup } from '../../dsl/lookup.js'
+import type { AdamSettings } from '../../dsl/optimizer.js'
+import type { RunQueue } from '../backends/backend.js'
+import { type Jitter, requireFinite, Session } from '../runtime/session.js'
+import { bestOf, bestValue, dueStep, ratesAt, ratesInput, stepProgram } from './adam-step.js'
+import type { Outcome, Search, Snapshot, StopReason } from './search.js'
+
+/** On a device, about this much work is sent before its values are read: often enough for a progress bar, and to abort. */
+const burstMs = 50
+/** How often the parameters are copied from a device, in case it is lost. */
+const rescueMs = 1000
+
+export const runAdam = (search: Search, settings: AdamSettings): Promise<Outcome> => {
+  const { variables, steps, report, history, snapshots } = search
+  const program = stepProgram(search, settings)
+  const state = Object.keys(program.updates ?? {}).filter((name) => name !== dueStep)
+  const resumed = snapshots?.resumed
+  for (const value of resumed?.arrays.get('history') ?? []) history.push(value)
+  const feeds = new Map([
+    ...program.feeds,
+    ...(resumed ? state.map((name) => [name, lookup(resumed.arrays, name)] as const) : []),
+  ])
+  search.reached(variables.map(({ slot }) => lookup(feeds, bestOf(slot))))
+  return Session.with(
+    search.environment,
+    { ...program, feeds, jitter: resumed?.jitter, lastWork: true },
+    async (session) => {
+      // A step that fails climbs the whole ladder of jitters, and the point that is kept needs none of that.
+      let jitter: readonly Jitter[] = session.jitter
+      const snapshot = async (): Promise<Snapshot> => {
+        const arrays = await Promise.all(state.map(async (name) => [name, await session.read(name)] as const))
+        return { arrays: new Map([['history', Float64Array.from(history) as Float64Array], ...arrays]), jitter }
+      }
+      const bestPoint = (): Promise<Float64Array[]> =>
+        Promise.all(variables.map(({ slot }) => session.read(bestOf(slot))))
+      const finish = async (stopReason: StopReason): Promise<Outcome> => ({
+        point: await bestPoint(),
+        value: (await session.read(bestValue))[0],
+        stopReason,
+        jitter,
+      })
+
+      const prepare = async (step: number, isAlone: boolean): Promise<void> => {
+        session.write(ratesInput, ratesAt(step, steps, settings, isAlone))
+        if (search.batchAt) session.startRound(step, await search.batchAt(step))
+      }
+      /** The value of one step, with more jitter if it needs that; or nothing if it diverges. */
+      const alone = async (step: number): Promise<number[] | undefined> => {
+        await prepare(step, true)
+        try {
+          const outputs = await session.run()
+          requireFinite('the objective at the starting values', outputs.value)
+          requireFinite('the gradient at the starting values', outputs.norm)
+          jitter = session.jitter
+          return [outputs.value[0]]
+        } catch (thrown) {
+          const numerical = isStochosError(thrown) && ['FactorizationError', 'NumericalError'].includes(thrown._tag)
+          if (step > 0 && numerical) return undefined
+          throw thrown
+        }
+      }
+      /** The values of some steps in a row, up to the first that fails. */
+      const together = async (queue: RunQueue, first: number, count: number): Promise<number[]> => {
+        for (let step = first; step < first + count; step++) {
+          await prepare(step, false)
+          queue.send()
+        }
+        return (await queue.receive()).filter(({ sound }) => sound[0] === 1).map(({ value }) => value[0])
+      }
+
+      const { queue } = session
+      let [burst, rescuedAt] = [1, -Infinity]
+      while (history.length <= steps) {
+        const [first, started] = [history.length, performance.now()]
+        const count = Math.min(burst, steps + 1 - first)
+        const values = await (queue && count > 1 ? together(queue, first, count) : alone(first))
+        if (!values) return finish('diverged')
+        if (queue) {
+          const fitting = Math.min(queue.capacity, 2 * burst, (count * burstMs) / (performance.now() - started))
+          // A step that failed is taken again alone, to find out why.
+          burst = values.length < count ? 1 : Math.max(1, Math.floor(fitting))
+          if (first > 0 && started - rescuedAt > rescueMs) {
+            search.reached(await bestPoint())
+            rescuedAt = started
+          }
+        }
+        const isLast = first + values.length > steps
+        const goesOn = await report(values, isLast ? 'step limit' : undefined)
+        // The first snapshot comes at once, so that a place that cannot be written to is found early.
+        if (snapshots && (first === 0 || isLast || !goesOn || snapshots.isDue())) await snapshots.keep(await snapshot())
+        if (!goesOn) return finish('aborted')
+      }
+      return finish('step limit')
+    },
+  )
+}

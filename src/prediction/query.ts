@@ -1,0 +1,132 @@
+import type { Observer } from '../../dsl/likelihood/likelihood.js'
+import { mapValues } from '../../dsl/lookup.js'
+import type { Model, ModelBehaviour } from '../../dsl/model.js'
+import type { Observations } from '../../dsl/points.js'
+import type { Belief } from '../../dsl/process/belief.js'
+import type { Given } from '../../dsl/process/process.js'
+import * as T from '../../dsl/tensor/index.js'
+import { type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
+import { range, sizeOf } from '../../dsl/tensor/shape.js'
+import { type Dataset, type PointSet, rowCount, selectRows } from '../data/dataset.js'
+import {
+  noScaling,
+  requireResolution,
+  type Scaling,
+  standardized,
+  unchanged,
+  type Unit,
+  unitAt,
+} from '../data/scaling.js'
+import { joinRows } from '../data/table.js'
+import { type Environment, type Jitter, Session } from '../runtime/session.js'
+import { conditionOn } from '../verbs/condition.js'
+import type { State } from '../model/fitted.js'
+import { isCoarser, requestFor } from './request.js'
+import { pointFeeds, type Trace, traceOf } from '../trace/trace.js'
+
+/** A question to a model: its values, or with `latent` false their observations, at points in the data's units. */
+export interface Query {
+  readonly state: State
+  readonly points: PointSet & Partial<Dataset>
+  readonly latent: boolean
+  readonly environment: Environment
+  readonly paths?: number
+}
+
+const scalingFor = ({ state, points }: Query): Scaling =>
+  state.scaling ?? noScaling(points.x.shape[1], state.model.targets)
+
+/** Makes a query fit for its precision, which must tell the points apart and must have made the model's summary. */
+export const prepared = async (query: Query): Promise<Query> => {
+  const { state, environment } = query
+  const sets = [query.points, state.context?.data].flatMap((set) => (set && rowCount(set) > 0 ? [set] : []))
+  const inputs = sets.map(({ x }) => standardized({ x }, scalingFor(query)).x)
+  if (inputs.length > 0) requireResolution('x', joinRows(inputs), environment.precision)
+  return isCoarser(state.environment, environment) && state.context
+    ? { ...query, state: await conditionOn(state, state.context.data, environment) }
+    : query
+}
+
+/** The unit of each flat value of the answer. Latents that are not observed one by one have no unit of the data. */
+export const unitsOf = (query: Query): ((place: number) => Unit) => {
+  const [scaling, { outputs, targets }] = [scalingFor(query), query.state.model]
+  return (place) => (query.latent && outputs !== targets ? unchanged : unitAt(scaling, query.points, place))
+}
+
+/** A query as tensors, in the model's units. */
+export interface Traced {
+  readonly trace: Trace<ModelBehaviour>
+  readonly model: Model<number>
+  /** Their `y` is empty unless the query has observations. */
+  readonly points: Observations
+  readonly given: Given
+  readonly observer: Observer
+}
+
+/** The context goes in as it is: nothing is factorised again. */
+export const traceQuery = (query: Query, purpose: Given['purpose']): Traced => {
+  const { state, environment, paths } = query
+  const trace = traceOf(state, environment)
+  const points = trace.observations(standardized(query.points, scalingFor(query)))
+  const context =
+    state.context && mapValues(state.context.summary, (array, name) => trace.feed(`context ${name}`, array))
+  const observer = trace.behaviour.likelihood(points, state.model.outputs)
+  return { trace, model: state.model, points, observer, given: trace.given({ purpose, context, paths }) }
+}
+
+export const beliefOf = ({ trace, points: { x, output }, given }: Traced): Belief =>
+  trace.behaviour.process.at({ x, output }, given)
+
+const mostRows = 512
+const mostNumbers = 2 ** 22
+
+/** How many times too large the largest tensor is. It may be as large as an input, since that is held anyway. */
+const excessOf = (roots: readonly Tensor[]): number => {
+  const nodes = topologicalOrder(roots)
+  const largest = (tensors: Tensor[]): number => tensors.reduce((most, { shape }) => Math.max(most, sizeOf(shape)), 0)
+  return largest(nodes) / Math.max(mostNumbers, largest(nodes.filter(({ operation }) => operation.kind === 'input')))
+}
+
+type Arrays<Name extends string> = Record<Name, Float64Array>
+
+/**
+ * Works through the points in chunks, padded to a power of two, so that memory is bounded and few programs are compiled.
+ * The tensors that `build` gives, and the arrays that `digest` makes of a chunk's numbers, are laid out by row.
+ */
+export const inChunks = async <Output extends string, Result extends string>(
+  query: Query,
+  build: (traced: Traced) => Record<Output, Tensor>,
+  digest: (chunk: Arrays<Output>, points: Query['points']) => Arrays<Result>,
+): Promise<{ results: Arrays<Result>; jitter: readonly Jitter[] }> => {
+  const rows = rowCount(query.points)
+  const blank = { x: { shape: [1, query.points.x.shape[1]], data: new Float64Array(query.points.x.shape[1]) } }
+  const chunkAt = (start: number, size: number): Query['points'] =>
+    rows === 0
+      ? blank
+      : selectRows(
+          query.points,
+          range(size).map((row) => Math.min(start + row, rows - 1)),
+        )
+  const programFor = (size: number): { size: number; traced: Traced; outputs: Record<Output, Tensor> } => {
+    const traced = traceQuery({ ...query, points: chunkAt(0, size) }, 'marginals')
+    const outputs = build(traced)
+    const halvings = Math.ceil(Math.log2(excessOf([T.constant(0), ...Object.values<Tensor>(outputs)])))
+    return size > 1 && halvings > 0 ? programFor(Math.max(1, size >> halvings)) : { size, traced, outputs }
+  }
+  const { size, traced, outputs } = programFor(Math.min(mostRows, 2 ** Math.ceil(Math.log2(Math.max(1, rows)))))
+
+  const request = await requestFor(query, outputs, traced.trace.feeds)
+  return Session.with(query.environment, request, async (session) => {
+    const results: Record<string, Float64Array> = {}
+    for (let start = 0; start === 0 || start < rows; start += size) {
+      const points = standardized(chunkAt(start, size), scalingFor(query))
+      for (const [name, { data }] of Object.entries(pointFeeds(points))) session.write(name, data)
+      for (const [name, data] of Object.entries<Float64Array>(digest(await session.run(), points))) {
+        const width = data.length / size
+        results[name] ??= new Float64Array(rows * width)
+        results[name].set(data.subarray(0, Math.min(size, rows - start) * width), start * width)
+      }
+    }
+    return { results: results as Arrays<Result>, jitter: session.jitter }
+  })
+}

@@ -1,0 +1,86 @@
+import { isLeft, left, right } from 'fp-ts/lib/Either.js'
+import type { TaskEither } from 'fp-ts/lib/TaskEither.js'
+import {
+  numberWhere,
+  ofRole,
+  oneOf,
+  optional,
+  readSettings,
+  type Settings,
+  type ValuesOf,
+  within,
+} from '../../dsl/component/setting.js'
+import { asStochosError, failure, refuse, type StochosError } from '../../dsl/errors.js'
+import { counterLimit } from '../../dsl/tensor/random.js'
+import { threefry } from '../../dsl/threefry.js'
+import { quote } from '../../dsl/wording.js'
+import type { Backend } from '../backends/backend.js'
+import { cpu } from '../backends/cpu/index.js'
+import type { Precision } from '../precision.js'
+import type { Environment } from './session.js'
+
+/** Work that has not started. `run` starts it; or compose it with fp-ts. */
+export type Verb<Result> = TaskEither<StochosError, Result>
+
+/** What every verb takes. A fitted model's own backend and precision are the defaults for verbs on it. */
+export interface VerbOptions {
+  /** Default `cpu()`. */
+  readonly backend?: Backend
+  /** Default: the model's, which is 'float64' except for the neural presets; on `webgpu()`, 'float32'. */
+  readonly precision?: Precision
+  /** A whole number. Default 0. */
+  readonly seed?: number
+}
+
+export const verb =
+  <Result>(name: string, work: () => Promise<Result>): Verb<Result> =>
+  // This is fp-ts's tryCatch, whose module would bring a hundred others into every start.
+  () =>
+    Promise.resolve()
+      .then(work)
+      .then(right, (thrown) => left(asStochosError(thrown, name)))
+
+/**
+ * Starts a verb. The promise rejects with a `StochosError`.
+ *
+ * @example const fitted = await run(fit(co2, { x, y }))
+ */
+export const run = async <Failure, Result>(task: TaskEither<Failure, Result>): Promise<Result> => {
+  if (typeof task !== 'function') {
+    throw failure('OptionError', {
+      place: 'run',
+      problem: `expected a verb, got ${quote(task)}`,
+      remedy: 'Write run(fit(model, data)); parameters, learned and freeze need no run',
+    })
+  }
+  const outcome = await task()
+  if (isLeft(outcome)) throw outcome.left
+  return outcome.right
+}
+
+const common = {
+  backend: optional(ofRole<Backend>('backend')),
+  precision: optional(oneOf('float64', 'float32')),
+  seed: optional(numberWhere('a whole number', Number.isSafeInteger), 0),
+}
+
+/** A program's key is exact in float32, so a seed outside that range is hashed into it. */
+const keyOf = (seed: number): number =>
+  seed >= 0 && seed < counterLimit ? seed : threefry(seed, Math.floor(seed / 2 ** 32), 0, 0) % counterLimit
+
+/** Checks a verb's options, its own and the common ones. */
+export const readOptions = <S extends Settings>(
+  name: string,
+  settings: S,
+  options: unknown,
+  subject?: { readonly environment?: Environment; readonly model: { readonly precision: Precision } },
+): ValuesOf<S> & { environment: Environment } => {
+  const { values, faults } = readSettings({ ...settings, ...common }, options)
+  refuse('OptionError', within(name, faults))
+  const {
+    backend = subject?.environment?.backend ?? cpu(),
+    precision = backend.precision ?? subject?.environment?.precision ?? subject?.model.precision ?? 'float64',
+    seed,
+  } = values as ValuesOf<typeof common>
+  return { ...(values as ValuesOf<S>), environment: { backend, precision, seed: keyOf(seed) } }
+}

@@ -1,0 +1,157 @@
+import { bind, type ReadParam } from '../../dsl/component/bind.js'
+import { type Component, isParam } from '../../dsl/component/component.js'
+import { type Paths, validate } from '../../dsl/component/tree.js'
+import { constrain, numbersOf, unconstrain } from '../../dsl/constraint.js'
+import { failure } from '../../dsl/errors.js'
+import { lookup } from '../../dsl/lookup.js'
+import type { ModelBehaviour } from '../../dsl/model.js'
+import { type NumberArray } from '../../dsl/number-array.js'
+import type { Param } from '../../dsl/param.js'
+import type { Observations } from '../../dsl/points.js'
+import type { Given } from '../../dsl/process/process.js'
+import { noStart } from '../../dsl/process/start.js'
+import * as T from '../../dsl/tensor/index.js'
+import { input, type Tensor } from '../../dsl/tensor/node.js'
+import { type Random, randomSource, roundInput } from '../../dsl/tensor/random.js'
+import { sizeOf } from '../../dsl/tensor/shape.js'
+import type { Dataset, PointSet } from '../data/dataset.js'
+import { drawsFor } from '../draws.js'
+import type { Environment } from '../runtime/session.js'
+import type { State } from '../model/fitted.js'
+
+/** A parameter as an input of a program. */
+export interface Variable {
+  readonly param: Param
+  readonly name: string
+  /** Its value when tracing began, drawn if it had none. */
+  readonly start: NumberArray
+  /** The name of the input. */
+  readonly slot: string
+  /** The input, which is unconstrained when an optimiser is to move it. */
+  readonly input: Tensor
+  /** What the model reads. */
+  readonly value: Tensor
+}
+
+const flat = ({ data }: NumberArray): NumberArray => ({ shape: [data.length], data })
+
+/** The arrays of some points and any observations there, by the names of the inputs that a trace makes for them. */
+export const pointFeeds = ({ x, y, output, noise }: PointSet & Partial<Dataset>): Record<string, NumberArray> => ({
+  x,
+  ...(y && { y: flat(y) }),
+  ...(output && { output: flat(output) }),
+  ...(noise && {
+    noise: flat({ ...noise, data: noise.data.map((value) => value || 0) }),
+    known: flat({ ...noise, data: noise.data.map((value) => Number(!Number.isNaN(value))) }),
+  }),
+})
+
+/**
+ * One program under construction: a component bound to its parameters, and the numbers for every input.
+ * All values are inputs and none is a constant, so that models that differ only in their values share a program.
+ */
+export class Trace<Behaviour> {
+  readonly feeds = new Map<string, Float64Array>([[roundInput, Float64Array.of(0)]])
+  readonly random: Random = randomSource()
+  readonly behaviour: Behaviour
+  private readonly paths: Paths
+  private readonly seen = new Map<Param, Variable>()
+
+  constructor(
+    private readonly root: Component<string, Behaviour>,
+    private readonly seed: number,
+    private readonly unconstrained: boolean = false,
+  ) {
+    this.paths = validate(root, root.role === 'model' ? '' : root.role)
+    this.behaviour = bind(root, this.paths, this.read)
+  }
+
+  /** The parameters read so far, in the order of the model. */
+  get variables(): Variable[] {
+    return [...this.paths.keys()].flatMap((part) => this.seen.get(part as Param) ?? [])
+  }
+
+  get trainable(): Variable[] {
+    return this.variables.filter(({ param }) => param.trainable)
+  }
+
+  /** The value that each parameter read so far had, or was given. */
+  get starts(): Map<Param, NumberArray> {
+    return new Map(this.variables.map(({ param, start }) => [param, start]))
+  }
+
+  /** The trainable parameters that have priors, with their names. */
+  get withPriors(): [Param, string][] {
+    return [...this.paths].filter(
+      (entry): entry is [Param, string] => isParam(entry[0]) && entry[0].trainable && !!entry[0].prior,
+    )
+  }
+
+  /** The behaviour with these tensors, by name, in place of some parameters. */
+  rebound(values: Readonly<Record<string, Tensor>>): Behaviour {
+    return bind(
+      this.root,
+      this.paths,
+      (param, deferred) => values[lookup(this.paths, param)] ?? this.read(param, deferred),
+    )
+  }
+
+  given(known: Pick<Given, 'purpose'> & Partial<Given>): Given {
+    return { random: this.random, start: noStart, ...known }
+  }
+
+  feed(name: string, { shape, data }: NumberArray): Tensor {
+    this.feeds.set(name, data)
+    return input(name, shape)
+  }
+
+  /** `y` is empty where nothing was observed. */
+  observationsFrom(arrays: Readonly<Record<string, NumberArray>>): Observations {
+    const [x, y, output, mask, variance, known] = ['x', 'y', 'output', 'mask', 'noise', 'known'].map(
+      (name) => arrays[name] && this.feed(name, arrays[name]),
+    )
+    return { x, y: y ?? T.zeros([0]), output, mask, noise: variance && { variance, known } }
+  }
+
+  observations(set: PointSet & Partial<Dataset>): Observations {
+    return this.observationsFrom(pointFeeds(set))
+  }
+
+  /** The log-density of the trainable parameters that have priors. */
+  logPrior(): Tensor {
+    const terms = this.trainable.flatMap(({ param: { prior }, value }) =>
+      prior ? T.sum(bind(prior, this.paths, this.read)(value)) : [],
+    )
+    return terms.reduce((total, term) => T.add(total, term), T.constant(0))
+  }
+
+  private readonly read: ReadParam = (param, deferred) => {
+    const known = this.seen.get(param)
+    if (known) return known.value
+    const name = lookup(this.paths, param)
+    const start = numbersOf(param) ?? this.draw(name, deferred)
+    const free = this.unconstrained && param.trainable
+    const slot = `parameter ${name}`
+    const fed = this.feed(slot, free ? { ...start, data: start.data.map((value) => unconstrain(param, value)) } : start)
+    const value = free ? constrain(param, fed) : fed
+    this.seen.set(param, { param, name, start, slot, input: fed, value })
+    return value
+  }
+
+  private draw(name: string, deferred: Parameters<ReadParam>[1]): NumberArray {
+    if (!deferred)
+      throw failure('ModelError', {
+        place: name,
+        problem: 'it has no value',
+        remedy: 'Param.deferred belongs in the params of a definition',
+      })
+    const draws = drawsFor(this.seed, name)
+    return {
+      shape: deferred.shape,
+      data: new Float64Array(sizeOf(deferred.shape)).map((_, index) => deferred.start(draws, index)),
+    }
+  }
+}
+
+export const traceOf = (state: State, { seed }: Environment, unconstrained?: boolean): Trace<ModelBehaviour> =>
+  new Trace(state.model, state.seed ?? seed, unconstrained)

@@ -1,0 +1,75 @@
+import { failure } from '../../dsl/errors.js'
+import { type Training, trainingSettings } from '../../dsl/model.js'
+import type { Data } from '../data/dataset.js'
+import { foldCount, foldsOnDemand } from '../data/split.js'
+import { fit, type FitOptions, progressSettings } from './fit.js'
+import { type ModelOrFitted, stateOf } from '../model/fitted.js'
+import { type PathOptions, pathSettings } from './predict.js'
+import { dataFor } from '../checks/data.js'
+import type { IfClassifier } from '../prediction/results.js'
+import { type ClassScores, score, type Scores } from './score.js'
+import { readOptions, run, type Verb, verb } from '../runtime/verb.js'
+
+export interface CrossValidateOptions<Traits extends string = string>
+  extends Training<Traits>, PathOptions, Pick<FitOptions, 'onProgress'> {
+  /** From 2 to the number of rows. Default 5. */
+  readonly folds?: number
+  /** Ends the work with an error, since the scores of unfinished fits would mislead. */
+  readonly signal?: AbortSignal
+}
+
+export interface CrossValidation<FoldScores = Scores> {
+  /** In the order of `Data.folds`. */
+  readonly folds: readonly FoldScores[]
+  readonly mean: FoldScores
+  /** s/√k for k folds, where s² is the variance of their scores with k − 1 degrees of freedom. */
+  readonly standardError: FoldScores
+}
+
+const settings = { ...trainingSettings, ...pathSettings, folds: foldCount, ...progressSettings }
+
+const meanOf = (values: readonly number[]): number => values.reduce((total, value) => total + value) / values.length
+
+const standardErrorOf = (values: readonly number[]): number => {
+  const mean = meanOf(values)
+  return Math.sqrt(meanOf(values.map((value) => (value - mean) ** 2)) / (values.length - 1))
+}
+
+const summary = <Each extends object>(folds: readonly Each[], statistic: (values: number[]) => number): Each => {
+  const names = Object.keys(folds[0]) as (keyof Each)[]
+  return Object.fromEntries(names.map((name) => [name, statistic(folds.map((fold) => Number(fold[name])))])) as Each
+}
+
+/**
+ * Fits the model once for each of `Data.folds`, and scores it on the rows that were held out. One seed gives every model
+ * the same folds. A fitted model starts each fit from its values, so it must not have learned them from these data.
+ *
+ * @example const { mean, standardError } = await run(crossValidate(co2, data, { folds: 10 }))
+ */
+export const crossValidate = <Outputs extends number, Traits extends string>(
+  model: ModelOrFitted<Outputs, Traits>,
+  data: Data,
+  options?: CrossValidateOptions<NoInfer<Traits>>,
+): Verb<CrossValidation<IfClassifier<Traits, ClassScores, Scores>>> =>
+  verb('crossValidate', async () => {
+    const state = stateOf('crossValidate', model)
+    const { folds: count } = readOptions('crossValidate', settings, options, state)
+    const { folds: _folds, paths, ...training } = options ?? {}
+    const { seed = 0, signal } = training
+    // Checked whole, so that an error counts the user's rows and not a fold's.
+    dataFor(state, data)
+    const folds: IfClassifier<Traits, ClassScores, Scores>[] = []
+    for (const build of foldsOnDemand('crossValidate.folds', data, count, seed)) {
+      const { train, test } = build()
+      const fitted = await run(fit(model, train, training))
+      if (signal?.aborted) {
+        throw failure('OptionError', {
+          place: 'crossValidate.signal',
+          problem: `it fired with ${folds.length} of ${count} folds done`,
+          remedy: 'Allow more time, or ask for fewer folds or steps',
+        })
+      }
+      folds.push(await run(score(fitted, test, { seed, paths })))
+    }
+    return { folds, mean: summary(folds, meanOf), standardError: summary(folds, standardErrorOf) }
+  })

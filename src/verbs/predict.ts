@@ -1,0 +1,151 @@
+import { boolean, listOf, numberWhere, optional, wholeNumber } from '../../dsl/component/setting.js'
+import { failure } from '../../dsl/errors.js'
+import { classesOf } from '../../dsl/likelihood/likelihood.js'
+import { toNested } from '../../dsl/number-array.js'
+import type { Tensor } from '../../dsl/tensor/node.js'
+import { rowCount } from '../data/dataset.js'
+import { readInputs, type Rows } from '../data/table.js'
+import { requireFinite } from '../runtime/session.js'
+import { covarianceOf } from '../prediction/covariance.js'
+import { distributionsIn } from '../prediction/distribution.js'
+import { columnsOf, type Fitted, stateOfFitted } from '../model/fitted.js'
+import { distributionOf, momentsOf, probabilitiesOf } from '../prediction/predictive.js'
+import { beliefOf, inChunks, prepared, type Traced, unitsOf } from '../prediction/query.js'
+import {
+  type IfClassifier,
+  mostProbable,
+  type PerPoint,
+  perPoint,
+  type Targets,
+  type WithJitter,
+  withJitter,
+} from '../prediction/results.js'
+import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
+
+type Levels = readonly number[] | undefined
+
+export interface PathOptions extends VerbOptions {
+  /** The draws that are mixed, for a process that samples. Default: its own number, which is 100 for a stack. */
+  readonly paths?: number
+}
+
+export const pathSettings = { paths: optional(wholeNumber(1)) }
+
+export interface PredictOptions<
+  Covariance extends boolean = boolean,
+  Quantiles extends Levels = Levels,
+  Latent extends boolean = boolean,
+> extends PathOptions {
+  /** Predict the function itself, and not observations of it. Default false. */
+  readonly latent?: Latent
+  /** Also give the full matrix, by point and then by output. Default false. */
+  readonly covariance?: Covariance
+  /** Probabilities strictly between 0 and 1, such as [0.025, 0.975]. */
+  readonly quantiles?: Quantiles
+}
+
+/** In the data's units. `quantiles` has one entry for each probability asked for, shaped like `mean`. */
+export type Prediction<
+  Outputs extends number = 1,
+  Covariance extends boolean = false,
+  Quantiles extends Levels = undefined,
+> = WithJitter & {
+  readonly mean: PerPoint<Outputs>
+  readonly variance: PerPoint<Outputs>
+} & ([Covariance] extends [true] ? { readonly covariance: number[][] } : { readonly covariance?: number[][] }) &
+  (undefined extends Quantiles
+    ? { readonly quantiles?: PerPoint<Outputs>[] }
+    : { readonly quantiles: PerPoint<Outputs>[] })
+
+/** What a classifier's prediction has as well. With several columns of labels, each point has a list of these. */
+export interface Classification<Columns extends number = 1> {
+  /** For each point, the probability of each class. */
+  readonly probabilities: PerPoint<Columns> extends (infer Point)[] ? Point[][] : never
+  /** The most probable class. */
+  readonly labels: PerPoint<Columns>
+}
+
+const settings = {
+  ...pathSettings,
+  latent: optional(boolean, false),
+  covariance: optional(boolean, false),
+  quantiles: optional(listOf(numberWhere('a probability strictly between 0 and 1', (value) => value > 0 && value < 1))),
+}
+
+/**
+ * The distribution of observations at new points, or with `latent` of the function itself.
+ *
+ * @example const { mean, variance } = await run(predict(fitted, [2030, 2040]))
+ */
+export const predict = <
+  Outputs extends number,
+  Traits extends string,
+  Covariance extends boolean = false,
+  Quantiles extends Levels = undefined,
+  Latent extends boolean = false,
+>(
+  fitted: Fitted<Outputs, Traits>,
+  x: Rows,
+  options?: PredictOptions<Covariance, Quantiles, Latent>,
+): Verb<
+  Prediction<
+    Latent extends true ? Outputs : IfClassifier<Traits, Outputs, Targets<Outputs, Traits>>,
+    Covariance,
+    Quantiles
+  > &
+    IfClassifier<Traits, Classification<Targets<Outputs, Traits>>, unknown>
+> =>
+  verb('predict', async () => {
+    const state = stateOfFitted('predict', fitted)
+    const { support, outputs, targets } = state.model
+    const { covariance, quantiles, ...asked } = readOptions('predict', settings, options, state)
+    const query = await prepared({ ...asked, state, points: { x: readInputs('x', x, columnsOf(state)) } })
+    const [{ latent }, classes] = [query, classesOf(support)]
+    if (classes && quantiles && !latent) {
+      const remedy = 'Read probabilities, or add latent: true'
+      throw failure('OptionError', { place: 'predict.quantiles', problem: 'classes have no quantiles', remedy })
+    }
+
+    const build = (traced: Traced): Record<string, Tensor> => {
+      const belief = beliefOf(traced)
+      return {
+        ...momentsOf(traced, belief, latent),
+        ...(classes && { probabilities: probabilitiesOf(traced, belief) }),
+        ...(quantiles && distributionOf(traced, belief, latent)),
+      }
+    }
+    const digest = (chunk: Record<string, Float64Array>): Record<string, Float64Array> => {
+      const { mean, variance, probabilities } = chunk
+      const distributions = quantiles ? distributionsIn(chunk, support === 'counts') : []
+      const levels = (quantiles ?? []).map((level, place) => [
+        `quantile ${place}`,
+        Float64Array.from(distributions, (one) => one.quantile(level)),
+      ])
+      return { mean, variance, ...(classes && { probabilities }), ...Object.fromEntries(levels) }
+    }
+    const { results, jitter } = await inChunks(query, build, digest)
+    for (const [name, data] of Object.entries(results)) requireFinite(`the predicted ${name}`, data)
+
+    const unitOf = unitsOf(query)
+    const rows = rowCount(query.points)
+    const shaped = (values: Float64Array): number[] | number[][] =>
+      perPoint(values, rows > 0 ? values.length / rows : outputs)
+    const located = (values: Float64Array): number[] | number[][] =>
+      shaped(values.map((value, place) => unitOf(place).centre + unitOf(place).spread * value))
+    const variance = results.variance.map((value, place) => Math.max(0, value) * unitOf(place).spread ** 2)
+    const joint = covariance ? await covarianceOf(query, variance) : undefined
+    const prediction = {
+      mean: located(results.mean),
+      variance: shaped(variance),
+      ...(joint && { covariance: joint.covariance }),
+      ...(quantiles && { quantiles: quantiles.map((_, place) => located(results[`quantile ${place}`])) }),
+      ...(classes && {
+        probabilities: toNested({
+          shape: targets === 1 ? [rows, classes] : [rows, targets, classes],
+          data: results.probabilities,
+        }),
+        labels: shaped(mostProbable(results.probabilities, classes)),
+      }),
+    }
+    return withJitter(prediction, joint?.jitter ?? jitter) as never
+  })

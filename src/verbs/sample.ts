@@ -1,0 +1,99 @@
+import { boolean, optional, wholeNumber } from '../../dsl/component/setting.js'
+import { failure } from '../../dsl/errors.js'
+import { anyImplicit, functionAt, type Implicit } from '../../dsl/implicit/implicit.js'
+import { drawObservations } from '../../dsl/likelihood/outcomes.js'
+import type { NumberArray } from '../../dsl/number-array.js'
+import { drawFrom } from '../../dsl/process/process.js'
+import type { Tensor } from '../../dsl/tensor/node.js'
+import type { Random } from '../../dsl/tensor/random.js'
+import { range } from '../../dsl/tensor/shape.js'
+import { unchanged, type Unit } from '../data/scaling.js'
+import { readInputs, type Rows } from '../data/table.js'
+import { compute } from '../runtime/session.js'
+import { columnsOf, type ModelOrFitted, stateOf } from '../model/fitted.js'
+import { prepared, type Traced, traceQuery, unitsOf } from '../prediction/query.js'
+import { requestFor } from '../prediction/request.js'
+import { type PerPoint, perPoint, type Targets, type WithJitter, withJitter } from '../prediction/results.js'
+import { Trace } from '../trace/trace.js'
+import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
+
+export interface SampleOptions<Latent extends boolean = boolean> extends VerbOptions {
+  /** Default 1. */
+  readonly count?: number
+  /** Draw the function itself. Default true; false draws observations of it. */
+  readonly latent?: Latent
+}
+
+/** One entry for each draw. A smooth process at close points nearly always needs a little `jitter`. */
+export type Samples<Outputs extends number = 1> = PerPoint<Outputs>[] & WithJitter
+
+const settings = { count: optional(wholeNumber(1), 1), latent: optional(boolean, true) }
+const name = 'the samples'
+
+const byDraw = (
+  { shape, data }: NumberArray,
+  width: number,
+  unitOf: (place: number) => Unit,
+): (number[] | number[][])[] =>
+  range(shape[0]).map((draw) => {
+    const drawn = data.subarray(draw * shape[1], (draw + 1) * shape[1])
+    return perPoint(
+      drawn.map((value, place) => unitOf(place).centre + unitOf(place).spread * value),
+      width,
+    )
+  })
+
+/** One function at the traced points, or one set of observations of it. Flat. */
+const drawOne = ({ trace, points, given, observer, model }: Traced, random: Random, latent: boolean): Tensor => {
+  const values = drawFrom(trace.behaviour.process, { x: points.x }, { ...given, random }, latent)
+  return latent ? values : drawObservations(observer, model, values, random)
+}
+
+const ofModel = async (model: ModelOrFitted<number, string>, x: Rows, options: unknown): Promise<WithJitter> => {
+  const state = stateOf('sample', model)
+  const { count, ...asked } = readOptions('sample', settings, options, state)
+  const query = await prepared({ ...asked, state, points: { x: readInputs('x', x, columnsOf(state)) } })
+  if (query.points.x.shape[0] === 0)
+    return withJitter(
+      range(count).map(() => []),
+      [],
+    )
+  const traced = traceQuery(query, model.role === 'model' ? 'prior' : 'joint')
+  const outputs = { [name]: traced.given.random.repeat(count, (random) => drawOne(traced, random, query.latent)) }
+  const { values, jitter } = await compute(query.environment, await requestFor(query, outputs, traced.trace.feeds))
+  return withJitter(
+    byDraw(values[name], query.latent ? state.model.outputs : state.model.targets, unitsOf(query)),
+    jitter,
+  )
+}
+
+const ofPrior = async (prior: Implicit, x: Rows, options: unknown): Promise<WithJitter> => {
+  const { count, environment } = readOptions('sample', { count: settings.count }, options)
+  const trace = new Trace(prior, environment.seed)
+  const points = trace.feed('x', readInputs('x', x, undefined))
+  const drawn = trace.random.repeat(count, (random) => functionAt(trace.behaviour, points, random))
+  if (drawn.shape[2] !== 1) {
+    const remedy = 'Sample a model that holds it, with as many outputs'
+    throw failure('ModelError', { place: 'sample', problem: `this prior has ${drawn.shape[2]} outputs`, remedy })
+  }
+  const { values, jitter } = await compute(environment, { outputs: { [name]: drawn }, feeds: trace.feeds })
+  return withJitter(
+    byDraw(values[name], 1, () => unchanged),
+    jitter,
+  )
+}
+
+/**
+ * Draws whole functions at the given points: from the prior of a model, the posterior of a fitted one, or an implicit prior.
+ *
+ * @example const [first, second] = await run(sample(fitted, grid, { count: 2, seed: 7 }))
+ */
+export const sample = <Outputs extends number = 1, Traits extends string = string, Latent extends boolean = true>(
+  model: ModelOrFitted<Outputs, Traits> | Implicit,
+  x: Rows,
+  options?: SampleOptions<Latent>,
+): Verb<Samples<Latent extends true ? Outputs : Targets<Outputs, Traits>>> =>
+  verb(
+    'sample',
+    async () => (await (anyImplicit.is(model) ? ofPrior(model, x, options) : ofModel(model, x, options))) as never,
+  )

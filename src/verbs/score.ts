@@ -1,0 +1,136 @@
+import { failure } from '../../dsl/errors.js'
+import { classesOf } from '../../dsl/likelihood/likelihood.js'
+import { range } from '../../dsl/tensor/shape.js'
+import type { Data } from '../data/dataset.js'
+import { requireFinite } from '../runtime/session.js'
+import { type LogDensities, scoreTasks, type TaskScores } from '../tasks/scores.js'
+import { isTasks, type Tasks } from '../data/tasks.js'
+import { type CountOptions, countSettings } from '../tasks/verbs.js'
+import { distributionsIn } from '../prediction/distribution.js'
+import { type Fitted, stateOfFitted } from '../model/fitted.js'
+import { type PathOptions, pathSettings } from './predict.js'
+import { distributionOf, logDensityOf, momentsOf, probabilitiesOf } from '../prediction/predictive.js'
+import { dataFor, requireRows } from '../checks/data.js'
+import { beliefOf, inChunks, prepared, type Query, unitsOf } from '../prediction/query.js'
+import { type IfClassifier, mostProbable } from '../prediction/results.js'
+import { readOptions, type Verb, verb } from '../runtime/verb.js'
+
+/** Averages over the observed values, in the data's units. Lower is better for all three. */
+export interface Scores {
+  /** The root of the mean squared error of the predicted mean. */
+  readonly rmse: number
+  /** The negative log predictive density of each value on its own, in nats. */
+  readonly nll: number
+  /** The continuous ranked probability score. */
+  readonly crps: number
+}
+
+/** Higher is better for all three. */
+export interface ClassScores {
+  /** The share of labels that are the most probable class. */
+  readonly accuracy: number
+  /** The mean log-probability of the true label, in nats. */
+  readonly logLikelihood: number
+  /** The area under the ROC curve of each class against the rest, averaged over the classes that occur. ½ if only one does. */
+  readonly auc: number
+}
+
+const average = (values: ArrayLike<number>, term: (value: number, place: number) => number): number =>
+  range(values.length).reduce((total, place) => total + term(values[place], place), 0) / values.length
+
+const regressionScores = async (query: Query, y: Float64Array): Promise<Scores> => {
+  const counts = query.state.model.support === 'counts'
+  const { results } = await inChunks(
+    query,
+    (traced) => {
+      const belief = beliefOf(traced)
+      const logDensity = logDensityOf(traced, belief, traced.points.y)
+      return { ...distributionOf(traced, belief, false), ...momentsOf(traced, belief, false), logDensity }
+    },
+    (chunk, points) => {
+      const { mean, variance, logDensity } = chunk
+      const crps = Float64Array.from(distributionsIn(chunk, counts), (one, place) =>
+        one.crps(points.y?.data[place] ?? NaN),
+      )
+      return { mean, variance, logDensity, crps }
+    },
+  )
+  const certain = results.variance.findIndex((variance) => variance <= 0)
+  if (certain >= 0) {
+    throw failure('NumericalError', {
+      place: `score, value ${certain}`,
+      problem: 'its predicted variance is 0, so it has no density',
+      remedy: 'Give the likelihood some noise, or score points that the model is not conditioned on',
+    })
+  }
+  for (const [name, data] of Object.entries(results)) requireFinite(`the predicted ${name}`, data)
+  const unitOf = unitsOf(query)
+  const error = (mean: number, place: number): number => y[place] - unitOf(place).centre - unitOf(place).spread * mean
+  return {
+    rmse: Math.sqrt(average(results.mean, (mean, place) => error(mean, place) ** 2)),
+    nll: average(results.logDensity, (value, place) => Math.log(unitOf(place).spread) - value),
+    crps: average(results.crps, (value, place) => unitOf(place).spread * value),
+  }
+}
+
+/** The chance that a member of the class has a higher probability of it than another point has. A tie counts half. */
+const areaUnderCurve = (probabilities: readonly number[], isMember: (place: number) => boolean): number => {
+  const tallies = new Map<number, { members: number; others: number }>()
+  probabilities.forEach((probability, place) => {
+    const tally = tallies.get(probability) ?? { members: 0, others: 0 }
+    tally[isMember(place) ? 'members' : 'others']++
+    tallies.set(probability, tally)
+  })
+  let [wins, below] = [0, 0]
+  for (const [, { members, others }] of [...tallies].sort(([first], [second]) => first - second)) {
+    wins += members * (below + others / 2)
+    below += others
+  }
+  return below === 0 ? 0.5 : wins / (below * (probabilities.length - below))
+}
+
+const classScores = async (query: Query, y: Float64Array, classes: number): Promise<ClassScores> => {
+  const { results } = await inChunks(
+    query,
+    (traced) => ({ probabilities: probabilitiesOf(traced, beliefOf(traced)) }),
+    (chunk) => chunk,
+  )
+  requireFinite('the predicted probabilities', results.probabilities)
+  const chanceOf = (label: number, place: number): number => results.probabilities[place * classes + label]
+  const labels = mostProbable(results.probabilities, classes)
+  const areaOf = (label: number): number =>
+    areaUnderCurve(
+      range(y.length).map((place) => chanceOf(label, place)),
+      (place) => y[place] === label,
+    )
+  return {
+    accuracy: average(y, (label, place) => Number(labels[place] === label)),
+    logLikelihood: average(y, (label, place) => Math.log(chanceOf(label, place))),
+    auc: average([...new Set(y)], areaOf),
+  }
+}
+
+/** How well a fitted model predicts these data. To be honest, they must be data that it has not seen. */
+export function score<Traits extends string>(
+  fitted: Fitted<number, Traits>,
+  data: Data,
+  options?: PathOptions,
+): Verb<IfClassifier<Traits, ClassScores, Scores>>
+/** How well it predicts each task from that task's context. A stream gives tasks that no fit has seen. */
+export function score(
+  fitted: Fitted<number>,
+  tasks: Tasks,
+  options?: PathOptions & CountOptions,
+): Verb<LogDensities & TaskScores>
+export function score(fitted: Fitted<number>, data: Data | Tasks, options?: PathOptions): Verb<unknown> {
+  return verb('score', async () => {
+    const state = stateOfFitted('score', fitted)
+    if (isTasks(data))
+      return scoreTasks(state, data, readOptions('score', { ...pathSettings, ...countSettings }, options, state))
+    const asked = readOptions('score', pathSettings, options, state)
+    const points = requireRows('score', dataFor(state, data))
+    const query = await prepared({ ...asked, state, points, latent: false })
+    const classes = classesOf(state.model.support)
+    return classes ? classScores(query, points.y.data, classes) : regressionScores(query, points.y.data)
+  })
+}

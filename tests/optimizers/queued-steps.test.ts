@@ -1,0 +1,92 @@
+import { afterEach, beforeEach, expect, it, vi } from 'vitest'
+import { range } from '../../dsl/tensor/shape.js'
+import {
+  type Backend,
+  type Data,
+  fit,
+  type FitOptions,
+  Kernel,
+  Likelihood,
+  type Model,
+  model,
+  Optimizer,
+} from '../../src/index.js'
+import { Param, parameters, Process, type Progress, reference, run, Tensor } from '../../src/index.js'
+import { curved } from '../support/problems.support.js'
+
+/** `reference()` as a device: it keeps the data, and takes several runs before it gives their outputs. */
+const queueing = (): { backend: Backend; bursts: number[] } => {
+  const bursts: number[] = []
+  const compile: Backend['compile'] = async (program) => {
+    const executable = await reference().compile(program)
+    const sent: ReturnType<typeof executable.run>[] = []
+    const receive = () => (bursts.push(sent.length), Promise.all(sent.splice(0)))
+    return { ...executable, queue: { capacity: 8, send: () => void sent.push(executable.run()), receive } }
+  }
+  return { backend: { role: 'backend', name: 'queueing', compile, roomForData: async () => Infinity }, bursts }
+}
+
+// With the clock stopped, each burst is twice as long as the last.
+beforeEach(() => void vi.spyOn(performance, 'now').mockReturnValue(0))
+afterEach(() => vi.restoreAllMocks())
+
+const x = range(11).map((row) => row / 3)
+const sparse = model(Process.sparse(Kernel.rbf(), { inducing: 2, outputs: 2 }), Likelihood.gaussian(), {
+  standardize: true,
+})
+const pairs = { x, y: x.map((value) => [Math.sin(value), value]), noise: x.map((value) => [0.1, 0.2 + value]) }
+
+// The lengthscale grows on a straight line, until the matrix of a noiseless GP needs jitter.
+const noiseless = model(Process.gp(Kernel.rbf()), Likelihood.gaussian({ variance: Param.fixed(0) }))
+
+it.each<[string, Model<number>, Data, FitOptions, object]>([
+  ['on minibatches', sparse, pairs, { batchSize: 4 }, { stopReason: 'step limit' }],
+  [
+    'that comes to need jitter',
+    noiseless,
+    { x, y: x },
+    { optimizer: Optimizer.adam({ rate: 0.08 }) },
+    { jitter: [{}] },
+  ],
+  [
+    'that diverges',
+    curved(Tensor.log, 0.5),
+    { x: [0], y: [-30] },
+    { optimizer: Optimizer.adam({ rate: 0.05 }) },
+    { stopReason: 'diverged' },
+  ],
+])('a fit %s ends in bursts exactly as it does step by step', async (_, subject, data, options, outcome) => {
+  const { backend, bursts } = queueing()
+  const [found, expected] = await Promise.all(
+    [backend, reference()].map(async (on) => {
+      const calls: Progress[] = []
+      const fitted = await run(
+        fit(subject, data, { ...options, steps: 20, backend: on, onProgress: (now) => calls.push(now) }),
+      )
+      return {
+        calls,
+        history: fitted.history,
+        values: parameters(fitted),
+        jitter: fitted.jitter,
+        stopReason: fitted.stopReason,
+      }
+    }),
+  )
+  expect(found).toEqual(expected)
+  expect(found).toMatchObject(outcome)
+  expect(bursts.slice(0, 2)).toEqual([2, 4])
+})
+
+it('ends an aborted fit with its burst, and tells of every step that it took', async () => {
+  const controller = new AbortController()
+  const reasons: unknown[] = []
+  const onProgress = ({ step, stopReason }: Progress) =>
+    void (reasons.push(stopReason), step === 4 && controller.abort())
+  const options = { optimizer: Optimizer.adam(), batchSize: 4 }
+  const aborted = await run(
+    fit(sparse, pairs, { ...options, backend: queueing().backend, onProgress, signal: controller.signal }),
+  )
+  const limited = await run(fit(sparse, pairs, { ...options, backend: reference(), steps: 6 }))
+  expect([aborted.history, parameters(aborted)]).toEqual([limited.history, parameters(limited)])
+  expect(reasons).toEqual([...new Array(5).fill(undefined), 'aborted'])
+})

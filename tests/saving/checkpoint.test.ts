@@ -1,0 +1,59 @@
+import { readFileSync } from 'node:fs'
+import { describe, expect, it } from 'vitest'
+import { type Checkpoint, fit, Kernel, parameters, run } from '../../src/index.js'
+import { expectClose, expectFailure } from '../support/expectations.support.js'
+import { gp } from '../support/problems.support.js'
+import { data, resumable } from './resumable.support.js'
+
+const inMemory = (start?: Uint8Array, everySeconds = 0): Checkpoint & { written: Uint8Array[] } => {
+  const written = start ? [start] : []
+  return { everySeconds, written, read: async () => written.at(-1), write: async (bytes) => void written.push(bytes) }
+}
+
+const outcome = (fitted) => [parameters(fitted), fitted.history, fitted.value, fitted.stopReason]
+
+describe.each(Object.entries(resumable))('a fit by %s', (_name, start) => {
+  it('ends the same from whichever checkpoint it resumes', async () => {
+    const [whole, kept] = [outcome(await run(start({}))), inMemory()]
+    expect(outcome(await run(start({ checkpoint: kept })))).toEqual(whole)
+    expect(kept.written.length).toBeGreaterThan(10)
+    for (const bytes of [...kept.written.filter((_, place) => place % 5 === 0), kept.written.at(-1)])
+      expect(outcome(await run(start({ checkpoint: inMemory(bytes) })))).toEqual(whole)
+  })
+
+  it('keeps its progress when it is aborted, and does not do that work again', async () => {
+    const [controller, checkpoint] = [new AbortController(), inMemory(undefined, Infinity)]
+    await run(
+      start({ checkpoint, signal: controller.signal, onProgress: ({ step }) => step === 4 && controller.abort() }),
+    )
+    const [fresh, resumed] = [inMemory(), inMemory(checkpoint.written.at(-1))]
+    expect(outcome(await run(start({ checkpoint: resumed })))).toEqual(outcome(await run(start({ checkpoint: fresh }))))
+    expect(resumed.written.length).toBeLessThan(fresh.written.length - 2)
+  })
+})
+
+it.each(['adam', 'lbfgs'] as const)('a checkpoint of format version 1 resumes (%s)', async (name) => {
+  const checkpoint = inMemory(readFileSync(new URL(`fixtures/version-1/${name}.checkpoint`, import.meta.url)))
+  // The first steps ran on another machine, whose rounding a few further steps magnify.
+  expectClose(parameters(await run(resumable[name]({ checkpoint }))), parameters(await run(resumable[name]({}))), 1e-6)
+})
+
+it('a checkpoint of another fit is refused, and left alone', async () => {
+  const checkpoint = inMemory()
+  await run(fit(gp(Kernel.rbf()), data, { checkpoint, steps: 2 }))
+  const count = checkpoint.written.length
+  await expectFailure(fit(gp(Kernel.matern52()), data, { checkpoint, steps: 2 }), 'FileError', 'its model.')
+  await expectFailure(fit(gp(Kernel.rbf({ variance: 2 })), data, { checkpoint, steps: 2 }), 'FileError', 'its model.')
+  await expectFailure(
+    fit(gp(Kernel.rbf()), { ...data, y: data.y.with(24, 0) }, { checkpoint, steps: 2 }),
+    'FileError',
+    'its data.',
+  )
+  await expectFailure(
+    fit(gp(Kernel.rbf()), data, { checkpoint, steps: 3 }),
+    'FileError',
+    'its options.',
+    'had steps 2,',
+  )
+  expect(checkpoint.written).toHaveLength(count)
+})

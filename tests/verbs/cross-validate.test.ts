@@ -1,0 +1,55 @@
+import { expect, it } from 'vitest'
+import { crossValidate, Data, Kernel, Likelihood, model, Process, run } from '../../src/index.js'
+import { convergence, expectClose, expectFailure, untyped } from '../support/expectations.support.js'
+import { independent, smooth, smoothRegression, wave } from '../support/problems.support.js'
+import { average, leaveOneOut, normalLogDensity } from '../support/textbook.support.js'
+
+it("with a fold for each row and no training, is the textbook's leave-one-out", async () => {
+  const { mean } = await run(crossValidate(smooth(), wave, { folds: 7, steps: 0 }))
+  expectClose(mean.nll, -leaveOneOut(smoothRegression()) / 7)
+})
+
+it('trains on the rest of each of Data.folds, and sums the scores up', async () => {
+  const result = await run(crossValidate(independent(), wave, { folds: 2, seed: 5 }))
+  // Maximum likelihood gives the mean and variance of the training rows.
+  const [first, second] = Data.folds(wave, { count: 2, seed: 5 }).map(({ train, test }) => {
+    const level = average(train.y)
+    const noise = average(train.y.map((value) => (value - level) ** 2))
+    return -average(test.y.map((value) => normalLogDensity(value, level, noise)))
+  })
+  // Of two values, the standard error of the mean is half their distance.
+  expectClose(
+    [result.folds.map(({ nll }) => nll), result.mean.nll, result.standardError.nll],
+    [[first, second], (first + second) / 2, Math.abs(first - second) / 2],
+    convergence,
+  )
+})
+
+it("gives a classifier's scores for labels that were words", async () => {
+  const records = Array.from({ length: 24 }, (_, row) => ({
+    at: (row % 2) * 4 + row / 50,
+    side: row % 2 ? 'up' : 'down',
+  }))
+  const classifier = model(Process.sparse(Kernel.rbf(), { inducing: 4 }), Likelihood.bernoulli())
+  const data = Data.fromRecords(records, { x: 'at', y: 'side' })
+  const { mean, standardError } = await run(crossValidate(classifier, data, { folds: 2, steps: 60, paths: 1 }))
+  expect([mean.accuracy, mean.auc, standardError.accuracy]).toEqual([1, 1, 0])
+})
+
+it('fails when it is stopped, and starts no further fit', async () => {
+  const controller = new AbortController()
+  let finished = 0
+  const stopped = crossValidate(smooth(), wave, {
+    steps: 2,
+    signal: controller.signal,
+    onProgress: ({ stopReason }) => stopReason && ++finished === 2 && controller.abort(),
+  })
+  await expectFailure(stopped, 'OptionError', '1 of 5 folds done')
+  expect(finished).toBe(2)
+})
+
+it("names its own options, and the user's rows", async () => {
+  await expectFailure(crossValidate(smooth(), wave, { folds: 8 }), 'OptionError', 'crossValidate.folds: 7 rows')
+  await expectFailure(crossValidate(smooth(), wave, untyped({ fold: 3 })), 'OptionError', 'Write folds')
+  await expectFailure(crossValidate(smooth(), { ...wave, y: wave.y.with(6, NaN) }), 'DataError', 'y, row 6')
+})
