@@ -16,7 +16,7 @@ const isLong = (file) =>
 
 /** Whether a suite tests more where there is a system BLAS, TensorFlow or a WebGPU adapter. */
 const usesOptionalBackends = (file) =>
-  /^src\/backends\/(cpu\/(dense|threads)|tensorflow|webgpu)\//.test(file) ||
+  /^(src|tests)\/backends\/(cpu\/(dense|threads)|tensorflow|webgpu)\//.test(file) ||
   /\/(backends|available|tensorflow|webgpu)\.support\.js'/.test(readFileSync(local(file), 'utf8'))
 
 /** By mode: `npm test` is quick, and `npm run test:long` long. Plain `vitest` can run any file. */

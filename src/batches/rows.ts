@@ -1,44 +1,20 @@
-import type { ModelBehaviour } from '../../dsl/model.js'
 import { singleNumber } from '../../dsl/number-array.js'
-import type { Problem } from '../../dsl/objective/objective.js'
-import type { Observations } from '../../dsl/points.js'
-import type { Start } from '../../dsl/process/start.js'
-import * as T from '../../dsl/tensor/index.js'
-import type { Tensor } from '../../dsl/tensor/node.js'
 import { counterLimit } from '../../dsl/tensor/random.js'
-import { sizeOf } from '../../dsl/tensor/shape.js'
+import { scalingWith } from '../checks/data.js'
 import { type Dataset, rowCount, selectRows } from '../data/dataset.js'
-import { logJacobian, type Scaling, standardized } from '../data/scaling.js'
-import { takeRows } from '../data/table.js'
+import { standardized } from '../data/scaling.js'
 import { epochs } from '../draws.js'
+import type { ModelState } from '../model/state.js'
 import { bytesPerNumber } from '../precision.js'
 import type { Environment } from '../runtime/session.js'
-import type { State } from '../model/fitted.js'
-import { type Batch, type Material, scalingWith } from '../checks/data.js'
-import { pointFeeds, type Trace } from '../trace/trace.js'
+import { type Batch, type Batches, pointFeeds } from './batch.js'
 
-/** Starting values are found from at most this many rows, so that their cost does not grow with the data. */
-const startingRows = 2048
-
-const startFrom = ({ x }: Dataset, scaling: Scaling, seed: number): Start => {
-  const fromDataUnits: Start['fromDataUnits'] = (points) => standardized({ x: points }, scaling).x
-  const chosen = (): number[] => epochs(x.shape[0], startingRows, seed, 'starting rows')(0)
-  return { fromDataUnits, inputs: () => fromDataUnits(takeRows(x, chosen())), quiet: false }
-}
-
-/** The observations at some rows of a data set that has this many. */
-const atRows = (all: Observations, rows: number, chosen: Tensor): Observations => {
-  const pick = (values: Tensor): Tensor => {
-    const picked = T.gather(T.reshape(values, [rows, sizeOf(values.shape) / rows]), chosen)
-    return values.shape.length > 1 ? picked : T.reshape(picked, [sizeOf(picked.shape)])
-  }
-  const { x, y, output, noise } = all
-  return {
-    x: pick(x),
-    y: pick(y),
-    output: output && pick(output),
-    noise: noise && { variance: pick(noise.variance), known: pick(noise.known) },
-  }
+export interface RowBatches extends Batches {
+  readonly kind: 'rows'
+  /** All the rows, in their own units. */
+  readonly dataset: Dataset
+  /** Whether the program holds all the rows, so that a batch is only their numbers. */
+  readonly resident: boolean
 }
 
 /**
@@ -46,12 +22,12 @@ const atRows = (all: Observations, rows: number, chosen: Tensor): Observations =
  * Data that fit into `roomBytes` are given to the program once, and a batch is then only the numbers of its rows.
  */
 export const rowBatches = (
-  state: State,
+  state: ModelState,
   dataset: Dataset,
   environment: Environment,
   batchSize: number,
   roomBytes: number = 0,
-): Material => {
+): RowBatches => {
   const scaling = scalingWith(state, dataset, environment)
   const rows = rowCount(dataset)
   const size = Math.min(rows, batchSize)
@@ -70,33 +46,6 @@ export const rowBatches = (
     return { feeds: { ...feeds, mask, scale: singleNumber(rows / chosen.length) }, share: chosen.length / rows }
   }
 
-  const observationsIn = (trace: Trace<ModelBehaviour>, feeds: Batch['feeds']): Observations =>
-    resident
-      ? {
-          ...atRows(trace.observations(standardized(dataset, scaling)), rows, trace.feed('rows', feeds.rows)),
-          mask: trace.feed('mask', feeds.mask),
-        }
-      : trace.observationsFrom(feeds)
-
-  const problem = (trace: Trace<ModelBehaviour>): Problem => {
-    const { feeds } = batchAt(0)
-    const data = observationsIn(trace, feeds)
-    const start = startFrom(dataset, scaling, state.seed ?? environment.seed)
-    return {
-      process: trace.behaviour.process,
-      observer: trace.behaviour.likelihood(data, state.model.outputs),
-      data,
-      given: trace.given({ purpose: 'training', observed: data, start }),
-      scale: feeds.scale ? trace.feed('scale', feeds.scale) : T.constant(1),
-    }
-  }
-
-  return {
-    scaling,
-    batches: Math.ceil(rows / size),
-    batchAt: async (step) => batchAt(step),
-    judge: (trace, objective) =>
-      T.sub(objective.value(problem(trace)), trace.feed('log Jacobian', singleNumber(logJacobian(dataset, scaling)))),
-    whole: { dataset, problem },
-  }
+  const count = Math.ceil(rows / size)
+  return { kind: 'rows', dataset, resident, scaling, count, first: batchAt(0), batchAt: async (step) => batchAt(step) }
 }

@@ -2,9 +2,9 @@ import { within } from '../../dsl/component/setting.js'
 import { failure, refuse } from '../../dsl/errors.js'
 import type { Training } from '../../dsl/model.js'
 import { adam, lbfgs } from '../../dsl/optimizer.js'
-import type { State } from '../model/fitted.js'
-import type { Items } from '../batches/batches.js'
-import { chooseObjective, defaultObjective } from './data.js'
+import type { ModelState } from '../model/state.js'
+import type { CheckedData } from './data.js'
+import { chooseObjective, defaultObjective } from './objective.js'
 
 const onMinibatches = {
   rows: { optimizer: adam({ rate: 0.02, schedule: 'cosine' }), steps: 5000, batchSize: 100 },
@@ -13,9 +13,9 @@ const onMinibatches = {
 
 /** How to fit these data: the caller's choices, else the model's own, else the defaults. A batch may be all the data. */
 export const recipeFor = (
-  state: State,
+  state: ModelState,
   given: Training,
-  { kind, count }: Pick<Items, 'kind' | 'count'>,
+  { kind, count }: Pick<CheckedData, 'kind' | 'count'>,
 ): Required<Training> => {
   const { model } = state
   const objective = chooseObjective(state, given.objective)

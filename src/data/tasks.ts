@@ -1,7 +1,7 @@
 import { hasRole } from '../../dsl/component/setting.js'
+import type { Support } from '../../dsl/likelihood/likelihood.js'
 import type { Model } from '../../dsl/model.js'
 import type { NumberArray } from '../../dsl/number-array.js'
-import type { Support } from '../../dsl/likelihood/likelihood.js'
 
 /** One task's points, checked. The context comes first. */
 export interface Task {
@@ -47,3 +47,12 @@ export interface Tasks {
 export const tasksOf = (open: Tasks['open'], source?: Model<number>): Tasks => ({ role: 'set of tasks', open, source })
 
 export const isTasks = (value: unknown): value is Tasks => hasRole(value, 'set of tasks')
+
+/** Tasks to test on, where a stream has no end. */
+export const defaultCount = 1000
+
+export const takeTasks = async (source: TaskSource, indices: readonly number[]): Promise<Task[]> => {
+  const tasks: Task[] = []
+  for (const index of indices) tasks.push(await source.taskAt(index))
+  return tasks
+}

@@ -1,5 +1,5 @@
-import { predict } from '../verbs/predict.js'
 import { run } from '../runtime/verb.js'
+import { predict } from '../verbs/predict.js'
 import { formatNumber } from './chart.js'
 import type { FitRequest } from './fit-options.js'
 

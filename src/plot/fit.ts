@@ -1,10 +1,11 @@
 import { failure, isStochosError } from '../../dsl/errors.js'
 import { classesOf } from '../../dsl/likelihood/likelihood.js'
 import { toNested } from '../../dsl/number-array.js'
+import { dataFor } from '../checks/data.js'
 import { type Data, type Dataset, readData, rowCount } from '../data/dataset.js'
 import { dataError } from '../data/table.js'
-import { columnsOf, type Fitted, type State, stateOfFitted } from '../model/fitted.js'
-import { dataFor } from '../checks/data.js'
+import { type Fitted, stateOfFitted } from '../model/fitted.js'
+import { columnsOf, type ModelState } from '../model/state.js'
 import { readOptions, type Verb, verb } from '../runtime/verb.js'
 import { type Chart, chart } from './chart.js'
 import { confusion, predictedAgainstObserved } from './fit-agreement.js'
@@ -15,7 +16,7 @@ import { optionError, requireAmong } from './options.js'
 import { colours, openDocument } from './page.js'
 
 /** Faults in the second data set must not read as faults in the first. */
-const readHeldOut = ({ model }: State, data: Data, columns: number | undefined): Dataset => {
+const readHeldOut = ({ model }: ModelState, data: Data, columns: number | undefined): Dataset => {
   try {
     return readData(data, model.targets, columns, model.support)
   } catch (error) {

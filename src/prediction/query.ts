@@ -7,6 +7,7 @@ import type { Given } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
 import { type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
 import { range, sizeOf } from '../../dsl/tensor/shape.js'
+import { pointFeeds } from '../batches/batch.js'
 import { type Dataset, type PointSet, rowCount, selectRows } from '../data/dataset.js'
 import {
   noScaling,
@@ -18,15 +19,15 @@ import {
   unitAt,
 } from '../data/scaling.js'
 import { joinRows } from '../data/table.js'
+import type { ModelState } from '../model/state.js'
+import { conditionOn } from '../posterior/conditioning.js'
 import { type Environment, type Jitter, Session } from '../runtime/session.js'
-import { conditionOn } from '../verbs/condition.js'
-import type { State } from '../model/fitted.js'
+import { type Trace, traceOf } from '../trace/trace.js'
 import { isCoarser, requestFor } from './request.js'
-import { pointFeeds, type Trace, traceOf } from '../trace/trace.js'
 
 /** A question to a model: its values, or with `latent` false their observations, at points in the data's units. */
 export interface Query {
-  readonly state: State
+  readonly state: ModelState
   readonly points: PointSet & Partial<Dataset>
   readonly latent: boolean
   readonly environment: Environment
@@ -39,11 +40,11 @@ const scalingFor = ({ state, points }: Query): Scaling =>
 /** Makes a query fit for its precision, which must tell the points apart and must have made the model's summary. */
 export const prepared = async (query: Query): Promise<Query> => {
   const { state, environment } = query
-  const sets = [query.points, state.context?.data].flatMap((set) => (set && rowCount(set) > 0 ? [set] : []))
+  const sets = [query.points, state.conditioning?.data].flatMap((set) => (set && rowCount(set) > 0 ? [set] : []))
   const inputs = sets.map(({ x }) => standardized({ x }, scalingFor(query)).x)
   if (inputs.length > 0) requireResolution('x', joinRows(inputs), environment.precision)
-  return isCoarser(state.environment, environment) && state.context
-    ? { ...query, state: await conditionOn(state, state.context.data, environment) }
+  return isCoarser(state.environment, environment) && state.conditioning
+    ? { ...query, state: await conditionOn(state, state.conditioning.data, environment) }
     : query
 }
 
@@ -63,13 +64,13 @@ export interface Traced {
   readonly observer: Observer
 }
 
-/** The context goes in as it is: nothing is factorised again. */
+/** The summary of the conditioning data goes in as it is: nothing is factorised again. */
 export const traceQuery = (query: Query, purpose: Given['purpose']): Traced => {
   const { state, environment, paths } = query
   const trace = traceOf(state, environment)
   const points = trace.observations(standardized(query.points, scalingFor(query)))
   const context =
-    state.context && mapValues(state.context.summary, (array, name) => trace.feed(`context ${name}`, array))
+    state.conditioning && mapValues(state.conditioning.summary, (array, name) => trace.feed(`context ${name}`, array))
   const observer = trace.behaviour.likelihood(points, state.model.outputs)
   return { trace, model: state.model, points, observer, given: trace.given({ purpose, context, paths }) }
 }

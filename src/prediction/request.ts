@@ -8,7 +8,7 @@ export const isCoarser = (own: Environment | undefined, asked: Environment): boo
   own?.precision === 'float64' && asked.precision === 'float32'
 
 /** The factorisations that depend on no point and no draw. */
-const settledFactors = (roots: readonly Tensor[]): Tensor[] => {
+const constantFactors = (roots: readonly Tensor[]): Tensor[] => {
   const varying = new Set<Tensor>()
   return topologicalOrder(roots).filter((current) => {
     const { operation, operands } = current
@@ -28,7 +28,7 @@ export const requestFor = async <Name extends string>(
   feeds: Feeds,
 ): Promise<Request<Name>> => {
   const origin = state.origin ?? state.environment
-  const factors = isCoarser(origin, environment) ? settledFactors(Object.values(outputs)) : []
+  const factors = isCoarser(origin, environment) ? constantFactors(Object.values(outputs)) : []
   if (!origin || factors.length === 0) return { outputs, feeds, jitter: state.jitter }
   const named = Object.fromEntries(factors.map((factor, place) => [`factor ${place}`, factor]))
   const { values } = await compute(origin, { outputs: named, feeds, jitter: state.jitter })

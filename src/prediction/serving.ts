@@ -27,7 +27,7 @@ const spreads = (units: readonly Unit[]): Tensor => T.constant(units.map(({ spre
 
 /** The mean, the variance and any class probabilities at this many rows, shaped as `predict` shapes them. */
 export const servingOf = async (query: Omit<Query, 'points'>, rows: number): Promise<Serving> => {
-  const { scaling, model, context } = query.state
+  const { scaling, model, conditioning } = query.state
   if (!scaling) {
     throw failure('ModelError', {
       place: 'the model to export',
@@ -36,7 +36,7 @@ export const servingOf = async (query: Omit<Query, 'points'>, rows: number): Pro
     })
   }
   // Points are rounded to the precision before they are standardised, which `predict` does the other way round.
-  if (context) requireResolution('x', context.data.x, query.environment.precision)
+  if (conditioning) requireResolution('x', conditioning.data.x, query.environment.precision)
   const columns = scaling.x.length
   const x = input(pointsInput, [rows, columns])
   const typical = new Float64Array(rows * columns).map((_, place) => scaling.x[place % columns].centre)

@@ -1,24 +1,24 @@
 import { isParam } from '../../dsl/component/component.js'
 import { validate } from '../../dsl/component/tree.js'
 import type { Training } from '../../dsl/model.js'
-import { digest } from './container.js'
+import type { BatchSource } from '../batches/batches.js'
+import type { ModelState } from '../model/state.js'
 import type { Environment } from '../runtime/session.js'
-import type { State } from '../model/fitted.js'
-import type { Material } from '../checks/data.js'
 import type { Variable } from '../trace/trace.js'
+import { digest } from './container.js'
 
 /**
  * What tells one fit from another. A stream is known by its first batch. It takes only what the caller gave: starting
  * values that stochos computes, such as k-means centres, may differ in their last bits on another release or runtime.
  */
-export const identityOf = async (
-  { model }: State,
+export const identityOf = (
+  { model }: ModelState,
   variables: readonly Variable[],
   { objective, optimizer, steps, batchSize }: Required<Training>,
-  material: Material,
+  batches: BatchSource,
   { seed, precision }: Environment,
-): Promise<Record<string, string>> => {
-  const arrays = Object.values(material.whole?.dataset ?? (await material.batchAt(0)).feeds).flatMap(
+): Record<string, string> => {
+  const arrays = Object.values(batches.kind === 'rows' ? batches.dataset : batches.first.feeds).flatMap(
     (array) => array ?? [],
   )
   const parts = [...validate(model, '')].map(([part, path]) => [
@@ -28,7 +28,7 @@ export const identityOf = async (
   return {
     model: digest([parts, model.standardize, variables.map(({ start }) => start.shape)], []),
     data: digest(
-      [material.batches, arrays.map(({ shape }) => shape)],
+      [batches.count, arrays.map(({ shape }) => shape)],
       arrays.map(({ data }) => data),
     ),
     options: JSON.stringify({

@@ -16,11 +16,12 @@ import { encode, type Json } from '../../dsl/spec/encode.js'
 import { quote } from '../../dsl/wording.js'
 import { cpu } from '../backends/cpu/index.js'
 import { reference } from '../backends/reference/index.js'
+import { dataFor } from '../checks/data.js'
 import { dataFields } from '../data/dataset.js'
 import type { Scaling } from '../data/scaling.js'
-import { conditionOn } from '../verbs/condition.js'
-import { type Fitted, fittedFrom, type ModelOrFitted, type State, stateOf, stateOfFitted } from '../model/fitted.js'
-import { dataFor } from '../checks/data.js'
+import { type Fitted, fittedFrom, type ModelOrFitted, stateOf, stateOfFitted } from '../model/fitted.js'
+import type { ModelState } from '../model/state.js'
+import { conditionOn } from '../posterior/conditioning.js'
 import { isCoarser } from '../prediction/request.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
 import { fileError, type Format, pack, unpack } from './container.js'
@@ -69,7 +70,7 @@ const notesSetting = optional(
  * is conditioned on. The history of its fit is not kept.
  */
 export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array => {
-  const { model, environment, origin, seed, jitter = [], scaling, context } = stateOfFitted('save', fitted)
+  const { model, environment, origin, seed, jitter = [], scaling, conditioning } = stateOfFitted('save', fitted)
   const { values, faults } = readSettings({ notes: notesSetting }, options)
   refuse('OptionError', within('save', faults))
   const tensors = new Map<string, NumberArray>()
@@ -81,7 +82,7 @@ export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array 
   for (const [side, units] of Object.entries<Scaling['x']>({ ...scaling })) {
     tensors.set(`scaling/${side}`, fromNested(units.map(({ centre, spread }) => [centre, spread])) as NumberArray)
   }
-  for (const field of dataFields) if (context?.data[field]) tensors.set(`data/${field}`, context.data[field])
+  for (const field of dataFields) if (conditioning?.data[field]) tensors.set(`data/${field}`, conditioning.data[field])
   const run = {
     backend: environment?.backend.name,
     precision: environment?.precision,
@@ -145,7 +146,7 @@ export const loadFrom = async <Outputs extends number, Traits extends string>(
   const { jitter } = run
   const own = { ...environment, backend, precision: run.fittedIn ?? run.precision }
   const origin = isCoarser(own, environment) ? own : undefined
-  const bare: State = {
+  const bare: ModelState = {
     ...stateOf('load', model),
     environment,
     origin,

@@ -13,13 +13,13 @@ import { counterLimit, roundInput } from '../../dsl/tensor/random.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { cpu } from '../backends/cpu/index.js'
 import { dataError, takeRows } from '../data/table.js'
+import { type Task, type Tasks, tasksOf } from '../data/tasks.js'
 import { drawsFor } from '../draws.js'
 import { stateOf } from '../model/fitted.js'
-import { Trace } from '../trace/trace.js'
 import { compute } from '../runtime/session.js'
+import { Trace } from '../trace/trace.js'
 import { optionsOf, requireWidths } from './given.js'
 import { type SizeOptions, sizeSettings, sizesOf } from './sizes.js'
-import { type Task, type Tasks, tasksOf } from '../data/tasks.js'
 
 export interface DrawOptions extends SizeOptions {
   /** The columns of x. Default: the source's, else 1. */

@@ -6,9 +6,9 @@ import { range } from '../../dsl/tensor/shape.js'
 import { counted, quote } from '../../dsl/wording.js'
 import { type Dataset, joinData, readData, readFields, rowCount, selectRows } from '../data/dataset.js'
 import { dataError, readTable, type Rows } from '../data/table.js'
+import { type Expected, type Stream, type Tasks, tasksOf, type TaskSource } from '../data/tasks.js'
 import { drawsFor, epochs } from '../draws.js'
 import { type SizeOptions, type Sizes, sizeSettings, sizesOf } from './sizes.js'
-import { type Expected, type Stream, type Tasks, tasksOf, type TaskSource } from '../data/tasks.js'
 
 export interface Series {
   readonly x: Rows

@@ -1,27 +1,20 @@
-import { jointLogDensities, rowLogDensities } from '../../dsl/objective/exact.js'
 import { failure } from '../../dsl/errors.js'
 import { mapValues } from '../../dsl/lookup.js'
+import { jointLogDensities, rowLogDensities } from '../../dsl/objective/exact.js'
 import { maskedSum } from '../../dsl/points.js'
 import { logMeanExp } from '../../dsl/process/belief.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { vmapTree } from '../../dsl/tensor/vmap.js'
+import { logSpread, packed } from '../batches/tasks.js'
+import { openFor, scalingOfTasks } from '../checks/data.js'
 import { dataError } from '../data/table.js'
-import type { State } from '../model/fitted.js'
-import { traceOf } from '../trace/trace.js'
+import { defaultCount, takeTasks, type Tasks, type TaskSource } from '../data/tasks.js'
+import type { ModelState } from '../model/state.js'
 import { type Environment, requireFinite, Session } from '../runtime/session.js'
-import {
-  defaultCount,
-  feedPacked,
-  logSpread,
-  openFor,
-  packed,
-  scalingOfTasks,
-  takeTasks,
-  taskProblem,
-} from '../batches/tasks.js'
-import type { Tasks, TaskSource } from '../data/tasks.js'
+import { feedPacked, taskProblem } from '../trace/tasks.js'
+import { traceOf } from '../trace/trace.js'
 
 /** Log-densities in nats per point, summed over outputs: averaged within each task, and then over tasks. Higher is better. */
 export interface LogDensities {
@@ -81,7 +74,7 @@ export const summarized = (sums: readonly Sums[], floor: number, shift: number =
 }
 
 /** The numbers of the first tasks, in batches whose points together stay near a thousand. */
-export const batchesOf = (
+export const indicesInBatches = (
   source: TaskSource,
   count: number = source.count < Infinity ? source.count : defaultCount,
 ): number[][] => {
@@ -94,13 +87,13 @@ export const batchesOf = (
 
 /** All tasks share the draws of a latent or a bootstrap, so each scores as it would alone. */
 export const scoreTasks = async (
-  state: State,
+  state: ModelState,
   tasks: Tasks,
   { environment, paths, count }: { environment: Environment; paths?: number; count?: number },
 ): Promise<LogDensities & TaskScores> => {
   const source = openFor(state, tasks, { seed: environment.seed, use: 'testing' })
   const scaling = await scalingOfTasks(state, source, environment)
-  const batches = batchesOf(source, count)
+  const batches = indicesInBatches(source, count)
   const pack = async (indices: number[]): Promise<ReturnType<typeof packed>> =>
     packed(await takeTasks(source, indices), batches[0].length, source, scaling)
 

@@ -9,16 +9,17 @@ import type { Tensor } from '../../dsl/tensor/node.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { vmapTree } from '../../dsl/tensor/vmap.js'
 import { quote } from '../../dsl/wording.js'
+import { packed } from '../batches/tasks.js'
 import { noScaling } from '../data/scaling.js'
 import { dataError, takeRows } from '../data/table.js'
-import { Trace } from '../trace/trace.js'
-import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
+import { isTasks, takeTasks, type Task, type Tasks, type TaskSource } from '../data/tasks.js'
 import { compute } from '../runtime/session.js'
-import { feedPacked, packed, takeTasks, taskProblem } from '../batches/tasks.js'
+import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
+import { feedPacked, taskProblem } from '../trace/tasks.js'
+import { Trace } from '../trace/trace.js'
 import { feedHyperparameters } from './drawn.js'
 import { diagonalized } from './eigen.js'
-import { batchesOf, type LogDensities, summarized, type Sums, type TaskScores } from './scores.js'
-import { isTasks, type Task, type Tasks, type TaskSource } from '../data/tasks.js'
+import { indicesInBatches, type LogDensities, summarized, type Sums, type TaskScores } from './scores.js'
 
 export interface CountOptions extends VerbOptions {
   /** The tasks to take from the start. Default: all, or 1000 of an endless stream. */
@@ -43,7 +44,7 @@ export const take = (tasks: Tasks, options?: CountOptions): Verb<TakenTask[]> =>
   verb('Tasks.take', async () => {
     const { count, environment } = readOptions('Tasks.take', countSettings, options)
     const source = openToTest('Tasks.take', tasks, environment.seed)
-    return (await takeTasks(source, batchesOf(source, count).flat())).map(({ x, y, contextRows }) => {
+    return (await takeTasks(source, indicesInBatches(source, count).flat())).map(({ x, y, contextRows }) => {
       const part = (rows: number[]): TakenTask['context'] => ({
         x: toNested(takeRows(x, rows)) as number[][],
         y: toNested(takeRows(y, rows)) as number[][],
@@ -95,7 +96,7 @@ export const oracle = <const Floor extends number = 0.1>(
       throw dataError('Tasks.oracle', 'these tasks are not drawn from an exact GP', 'Give Tasks.draw of one')
 
     const sums: Sums[] = []
-    const batches = batchesOf(source, count)
+    const batches = indicesInBatches(source, count)
     for (const indices of batches) {
       const taken = await takeTasks(
         source,

@@ -1,15 +1,24 @@
 import { mapValues } from '../../dsl/lookup.js'
 import { epsilonInput, jitterInput } from '../../dsl/tensor/factorize.js'
 import { seedInput } from '../../dsl/tensor/random.js'
-import { guardsOf } from '../compiler/guards.js'
-import { simplify } from '../compiler/simplify.js'
-import { pointsInput, type Serving } from '../prediction/serving.js'
-import { machineEpsilon, type Precision } from '../precision.js'
-import type { Environment, Jitter } from '../runtime/session.js'
-import { annotate, apply, constant, emit, identity, literal, placeholder, type Value } from '../backends/tensorflow/graph.js'
-import { overRows } from './row-loop.js'
+import {
+  annotate,
+  apply,
+  constant,
+  emit,
+  identity,
+  literal,
+  placeholder,
+  type Value,
+} from '../backends/tensorflow/graph.js'
 import { encodeSavedModel } from '../backends/tensorflow/saved-model.js'
 import { translate } from '../backends/tensorflow/translate.js'
+import { guardsOf } from '../compiler/guards.js'
+import { simplify } from '../compiler/simplify.js'
+import { machineEpsilon, type Precision } from '../precision.js'
+import { pointsInput, type Serving } from '../prediction/serving.js'
+import type { Environment, Jitter } from '../runtime/session.js'
+import { overRows } from './row-loop.js'
 
 const requireSound = (sound: Value, matrix: string, precision: Precision): Value => {
   const holds: Value = { ...apply('Equal', [sound, constant(precision, 1)], []), type: 'bool' }

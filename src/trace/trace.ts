@@ -4,8 +4,8 @@ import { type Paths, validate } from '../../dsl/component/tree.js'
 import { constrain, numbersOf, unconstrain } from '../../dsl/constraint.js'
 import { failure } from '../../dsl/errors.js'
 import { lookup } from '../../dsl/lookup.js'
-import type { ModelBehaviour } from '../../dsl/model.js'
-import { type NumberArray } from '../../dsl/number-array.js'
+import type { Model, ModelBehaviour } from '../../dsl/model.js'
+import type { NumberArray } from '../../dsl/number-array.js'
 import type { Param } from '../../dsl/param.js'
 import type { Observations } from '../../dsl/points.js'
 import type { Given } from '../../dsl/process/process.js'
@@ -14,10 +14,11 @@ import * as T from '../../dsl/tensor/index.js'
 import { input, type Tensor } from '../../dsl/tensor/node.js'
 import { type Random, randomSource, roundInput } from '../../dsl/tensor/random.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'
+import { pointFeeds } from '../batches/batch.js'
 import type { Dataset, PointSet } from '../data/dataset.js'
 import { drawsFor } from '../draws.js'
+import type { ModelState } from '../model/state.js'
 import type { Environment } from '../runtime/session.js'
-import type { State } from '../model/fitted.js'
 
 /** A parameter as an input of a program. */
 export interface Variable {
@@ -33,24 +34,11 @@ export interface Variable {
   readonly value: Tensor
 }
 
-const flat = ({ data }: NumberArray): NumberArray => ({ shape: [data.length], data })
-
-/** The arrays of some points and any observations there, by the names of the inputs that a trace makes for them. */
-export const pointFeeds = ({ x, y, output, noise }: PointSet & Partial<Dataset>): Record<string, NumberArray> => ({
-  x,
-  ...(y && { y: flat(y) }),
-  ...(output && { output: flat(output) }),
-  ...(noise && {
-    noise: flat({ ...noise, data: noise.data.map((value) => value || 0) }),
-    known: flat({ ...noise, data: noise.data.map((value) => Number(!Number.isNaN(value))) }),
-  }),
-})
-
 /**
  * One program under construction: a component bound to its parameters, and the numbers for every input.
  * All values are inputs and none is a constant, so that models that differ only in their values share a program.
  */
-export class Trace<Behaviour> {
+export class Trace<Behaviour, Root = unknown> {
   readonly feeds = new Map<string, Float64Array>([[roundInput, Float64Array.of(0)]])
   readonly random: Random = randomSource()
   readonly behaviour: Behaviour
@@ -58,8 +46,9 @@ export class Trace<Behaviour> {
   private readonly seen = new Map<Param, Variable>()
 
   constructor(
-    private readonly root: Component<string, Behaviour>,
-    private readonly seed: number,
+    readonly root: Root & Component<string, Behaviour>,
+    /** Parameters that have no value are drawn from it. */
+    readonly seed: number,
     private readonly unconstrained: boolean = false,
   ) {
     this.paths = validate(root, root.role === 'model' ? '' : root.role)
@@ -153,5 +142,7 @@ export class Trace<Behaviour> {
   }
 }
 
-export const traceOf = (state: State, { seed }: Environment, unconstrained?: boolean): Trace<ModelBehaviour> =>
+export type ModelTrace = Trace<ModelBehaviour, Model<number>>
+
+export const traceOf = (state: ModelState, { seed }: Environment, unconstrained?: boolean): ModelTrace =>
   new Trace(state.model, state.seed ?? seed, unconstrained)

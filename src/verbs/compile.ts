@@ -22,8 +22,8 @@ import { quote } from '../../dsl/wording.js'
 import { differentiate } from '../compiler/differentiate.js'
 import { sessionQueue } from '../runtime/queue.js'
 import type { Jitter } from '../runtime/session.js'
-import { Trace } from '../trace/trace.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
+import { Trace } from '../trace/trace.js'
 
 /** What a function has at hand while it builds its tensors. */
 export interface Tracing<Behaviour, Input extends string = string> {

@@ -1,14 +1,14 @@
 import { failure } from '../../dsl/errors.js'
 import { type Training, trainingSettings } from '../../dsl/model.js'
+import { dataFor } from '../checks/data.js'
 import type { Data } from '../data/dataset.js'
 import { foldCount, foldsOnDemand } from '../data/split.js'
-import { fit, type FitOptions, progressSettings } from './fit.js'
 import { type ModelOrFitted, stateOf } from '../model/fitted.js'
-import { type PathOptions, pathSettings } from './predict.js'
-import { dataFor } from '../checks/data.js'
 import type { IfClassifier } from '../prediction/results.js'
-import { type ClassScores, score, type Scores } from './score.js'
 import { readOptions, run, type Verb, verb } from '../runtime/verb.js'
+import { fit, type FitOptions, progressSettings } from './fit.js'
+import { type PathOptions, pathSettings } from './predict.js'
+import { type ClassScores, score, type Scores } from './score.js'
 
 export interface CrossValidateOptions<Traits extends string = string>
   extends Training<Traits>, PathOptions, Pick<FitOptions, 'onProgress'> {

@@ -4,6 +4,9 @@ import { type NumberArray, toNested } from '../../dsl/number-array.js'
 import type { Objective } from '../../dsl/objective/objective.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'
+import { batchesOf, type BatchSource } from '../batches/batches.js'
+import { checkData } from '../checks/data.js'
+import { chooseObjective } from '../checks/objective.js'
 import { differentiate } from '../compiler/differentiate.js'
 import { planMemory } from '../compiler/memory-plan.js'
 import { showPlan } from '../compiler/plan.js'
@@ -11,16 +14,14 @@ import { planFor } from '../compiler/planning.js'
 import { showProgram } from '../compiler/program.js'
 import { simplify } from '../compiler/simplify.js'
 import type { Data } from '../data/dataset.js'
+import { defaultCount, type Tasks } from '../data/tasks.js'
+import { type ModelOrFitted, stateOf } from '../model/fitted.js'
 import { bytesPerNumber } from '../precision.js'
 import { type Environment, type Jitter, type Request, requireFinite, Session } from '../runtime/session.js'
-import { defaultCount } from '../batches/tasks.js'
-import type { Tasks } from '../data/tasks.js'
-import { countSettings } from '../tasks/verbs.js'
-import { type ModelOrFitted, stateOf } from '../model/fitted.js'
-import { itemsOf } from '../batches/batches.js'
-import { chooseObjective, type Material, traceObjective } from '../checks/data.js'
-import { traceOf } from '../trace/trace.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
+import { countSettings } from '../tasks/verbs.js'
+import { traceObjective } from '../trace/objective.js'
+import { traceOf } from '../trace/trace.js'
 
 export interface EvaluateOptions<Traits extends string = string> extends VerbOptions {
   /** Default: the one that `fit` would use. */
@@ -49,35 +50,41 @@ const traceEvaluation = async (
   subject: ModelOrFitted<number, string>,
   data: Data | Tasks,
   options: unknown,
-): Promise<{ environment: Environment; request: Request<string>; names: string[]; material: Material }> => {
+): Promise<{ environment: Environment; request: Request<string>; names: string[]; batches: BatchSource }> => {
   const state = stateOf(name, subject)
   const settings = { ...countSettings, objective: trainingSettings.objective }
   const { environment, objective, count } = readOptions(name, settings, options, state)
   const chosen = chooseObjective(state, objective)
-  const items = itemsOf(name, state, data, environment, 'testing')
-  const size = items.kind === 'tasks' || chosen.sumsOverRows(state.model.traits) ? atOnce[items.kind] : Infinity
-  const material = await items.inBatches(size, items.count < Infinity ? items.count : (count ?? defaultCount))
+  const checked = checkData(name, state, data, { seed: environment.seed, use: 'testing' })
+  const size = checked.kind === 'tasks' || chosen.sumsOverRows(state.model.traits) ? atOnce[checked.kind] : Infinity
+  const batches = await batchesOf(
+    state,
+    checked,
+    environment,
+    size,
+    checked.count < Infinity ? checked.count : (count ?? defaultCount),
+  )
   const trace = traceOf(state, environment)
-  const { value, logPrior } = traceObjective(trace, chosen, material)
+  const { value, logPrior } = traceObjective(trace, chosen, batches)
   const { trainable, feeds } = trace
   const outputs: Record<string, Tensor> = { 'the objective': value, 'the log prior': logPrior }
   differentiate(
     value,
     trainable.map(({ input }) => input),
   ).forEach((gradient, place) => (outputs[gradientName(trainable[place].name)] = gradient))
-  return { environment, request: { outputs, feeds }, names: trainable.map((variable) => variable.name), material }
+  return { environment, request: { outputs, feeds }, names: trainable.map((variable) => variable.name), batches }
 }
 
 /** The mean of the outputs over one pass, with each batch weighted by its share of the data. */
 const overBatches = (
   environment: Environment,
   request: Request<string>,
-  material: Material,
+  batches: BatchSource,
 ): Promise<{ values: Record<string, NumberArray>; jitter: Jitter[] }> =>
   Session.with(environment, request, async (session) => {
     const values = mapValues(request.outputs, ({ shape }) => ({ shape, data: new Float64Array(sizeOf(shape)) }))
-    for (let step = 0; step < material.batches; step++) {
-      const { feeds, share } = await material.batchAt(step)
+    for (let step = 0; step < batches.count; step++) {
+      const { feeds, share } = await batches.batchAt(step)
       session.startRound(step, feeds)
       for (const [name, data] of Object.entries(await session.run())) {
         requireFinite(name, data)
@@ -94,8 +101,8 @@ export const evaluate = <Traits extends string>(
   options?: EvaluateOptions<NoInfer<Traits>>,
 ): Verb<Evaluation> =>
   verb('evaluate', async () => {
-    const { environment, request, names, material } = await traceEvaluation('evaluate', model, data, options)
-    const { values, jitter } = await overBatches(environment, request, material)
+    const { environment, request, names, batches } = await traceEvaluation('evaluate', model, data, options)
+    const { values, jitter } = await overBatches(environment, request, batches)
     const gradient = Object.fromEntries(
       names.map((name) => [name, toNested(values[gradientName(name)])]),
     ) as Evaluation['gradient']

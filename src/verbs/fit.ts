@@ -7,24 +7,27 @@ import type { NumberArray } from '../../dsl/number-array.js'
 import { type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
 import { cpu } from '../backends/cpu/index.js'
 import { interpret } from '../backends/reference/interpret.js'
+import type { Batch } from '../batches/batch.js'
+import { batchesOf } from '../batches/batches.js'
+import { checkData } from '../checks/data.js'
+import { recipeFor } from '../checks/recipe.js'
 import { differentiate } from '../compiler/differentiate.js'
 import type { Data } from '../data/dataset.js'
-import type { Environment, Feeds, Jitter } from '../runtime/session.js'
-import { type Checkpoint, checkpointSetting, snapshotsIn } from '../saving/checkpoint.js'
 import type { Tasks } from '../data/tasks.js'
-import { conditionOn, traceSummary } from './condition.js'
-import { type Fitted, fittedFrom, type ModelOrFitted, type State, stateOf, withValues } from '../model/fitted.js'
-import { identityOf } from '../saving/identity.js'
-import { itemsOf } from '../batches/batches.js'
-import { monitor, type Progress } from '../optimizers/monitor.js'
+import { type Fitted, fittedFrom, type ModelOrFitted, stateOf } from '../model/fitted.js'
+import { type ModelState, withValues } from '../model/state.js'
 import { runAdam } from '../optimizers/adam.js'
 import { runLbfgs } from '../optimizers/lbfgs.js'
+import { monitor, type Progress } from '../optimizers/monitor.js'
 import type { Outcome, Search, StopReason } from '../optimizers/search.js'
-import { type Batch, traceObjective } from '../checks/data.js'
-import { recipeFor } from '../checks/recipe.js'
-import { settled, traceSettling } from '../posterior/closed-form.js'
-import { traceOf, type Variable } from '../trace/trace.js'
+import { traceClosedFormOptimum, withClosedFormOptimum } from '../posterior/closed-form.js'
+import { conditionOn, traceSummary } from '../posterior/conditioning.js'
+import type { Environment, Feeds, Jitter } from '../runtime/session.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
+import { type Checkpoint, checkpointSetting, snapshotsIn } from '../saving/checkpoint.js'
+import { identityOf } from '../saving/identity.js'
+import { traceObjective } from '../trace/objective.js'
+import { traceOf, type Variable } from '../trace/trace.js'
 
 export interface FitOptions<Traits extends string = string> extends Training<Traits>, VerbOptions {
   /** Called after each step. `progressBar()` makes one for a terminal. */
@@ -93,31 +96,32 @@ export const fit = <Outputs extends number, Traits extends string>(
     const before = stateOf('fit', model)
     const given = readOptions('fit', settings, options, before)
     const { environment } = given
-    const items = itemsOf('fit', before, data, environment, 'training')
-    const recipe = recipeFor(before, given, items)
+    const checked = checkData('fit', before, data, { seed: environment.seed, use: 'training' })
+    const recipe = recipeFor(before, given, checked)
     const { objective, optimizer, steps, batchSize } = recipe
-    const material = await items.inBatches(batchSize)
-    const { scaling, whole } = material
+    const batches = await batchesOf(before, checked, environment, batchSize)
+    const { scaling } = batches
+    const whole = batches.kind === 'rows' && batches
     // A model that cannot be conditioned or settled in the end must say so before it is trained.
     const conditions = whole && traceSummary(traceOf(before, environment), whole.dataset, scaling)
 
-    traceSettling(before, environment, objective, material)
+    traceClosedFormOptimum(before, environment, objective, batches)
 
     const trace = traceOf(before, environment, true)
-    const { value } = traceObjective(trace, objective, material)
+    const { value } = traceObjective(trace, objective, batches)
     const { trainable: variables, feeds } = trace
     const starts = optimizer.name === 'lbfgs' ? optimizer.values.restarts + 1 : 1
     const hooks = monitor(steps * starts, given.onProgress, given.signal)
     const snapshots =
       given.checkpoint &&
-      (await snapshotsIn(given.checkpoint, await identityOf(before, trace.variables, recipe, material, environment)))
+      (await snapshotsIn(given.checkpoint, identityOf(before, trace.variables, recipe, batches, environment)))
     const gradients = differentiate(
       value,
       variables.map(({ input }) => input),
     )
-    const estimated = optimizer.name === 'adam' && (material.batches > 1 || isRandom(value))
+    const estimated = optimizer.name === 'adam' && (batches.count > 1 || isRandom(value))
     const batchAt = async (step: number): Promise<Batch['feeds']> =>
-      material.batches > 1 ? (await material.batchAt(step)).feeds : {}
+      batches.count > 1 ? (await batches.batchAt(step)).feeds : {}
     let latest: Outcome['point'] | undefined
     const search: Search = {
       environment,
@@ -135,17 +139,21 @@ export const fit = <Outputs extends number, Traits extends string>(
       point: Outcome['point'],
       where: Environment,
       jitter?: readonly Jitter[],
-    ): State & { environment: Environment } => {
+    ): ModelState & { environment: Environment } => {
       const values = trace.starts
       variables.forEach((variable, place) => values.set(variable.param, constrained(variable, point[place], feeds)))
       const gained = { environment: where, seed: before.seed ?? environment.seed, scaling, jitter }
-      return { ...withValues(before, values), ...gained, origin: undefined, context: undefined }
+      return { ...withValues(before, values), ...gained, origin: undefined, conditioning: undefined }
     }
-    const stateAt = async (point: Outcome['point'], where: Environment, jitter?: readonly Jitter[]): Promise<State> => {
-      const trained = await settled(bareAt(point, where, jitter), objective, material)
+    const stateAt = async (
+      point: Outcome['point'],
+      where: Environment,
+      jitter?: readonly Jitter[],
+    ): Promise<ModelState> => {
+      const trained = await withClosedFormOptimum(bareAt(point, where, jitter), objective, batches)
       return conditions ? conditionOn(trained, whole.dataset, where, jitter) : trained
     }
-    const train = async (): Promise<[Outcome, State]> => {
+    const train = async (): Promise<[Outcome, ModelState]> => {
       const outcome = await (optimizer.name === 'lbfgs'
         ? runLbfgs(search, optimizer.values)
         : runAdam(search, optimizer.values))

@@ -7,8 +7,8 @@ import { quote } from '../../dsl/wording.js'
 import { requireResolution } from '../data/scaling.js'
 import { joinRows, readInputs, readTable, type Rows } from '../data/table.js'
 import { compute } from '../runtime/session.js'
-import { Trace } from '../trace/trace.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
+import { Trace } from '../trace/trace.js'
 
 /**
  * The matrix k(xᵢ, x2ⱼ); `x2` defaults to `x`. With several outputs, rows and columns run by point and then by output.

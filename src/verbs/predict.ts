@@ -5,10 +5,10 @@ import { toNested } from '../../dsl/number-array.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { rowCount } from '../data/dataset.js'
 import { readInputs, type Rows } from '../data/table.js'
-import { requireFinite } from '../runtime/session.js'
+import { type Fitted, stateOfFitted } from '../model/fitted.js'
+import { columnsOf } from '../model/state.js'
 import { covarianceOf } from '../prediction/covariance.js'
 import { distributionsIn } from '../prediction/distribution.js'
-import { columnsOf, type Fitted, stateOfFitted } from '../model/fitted.js'
 import { distributionOf, momentsOf, probabilitiesOf } from '../prediction/predictive.js'
 import { beliefOf, inChunks, prepared, type Traced, unitsOf } from '../prediction/query.js'
 import {
@@ -20,6 +20,7 @@ import {
   type WithJitter,
   withJitter,
 } from '../prediction/results.js'
+import { requireFinite } from '../runtime/session.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
 
 type Levels = readonly number[] | undefined

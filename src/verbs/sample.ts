@@ -9,13 +9,14 @@ import type { Random } from '../../dsl/tensor/random.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { unchanged, type Unit } from '../data/scaling.js'
 import { readInputs, type Rows } from '../data/table.js'
-import { compute } from '../runtime/session.js'
-import { columnsOf, type ModelOrFitted, stateOf } from '../model/fitted.js'
+import { type ModelOrFitted, stateOf } from '../model/fitted.js'
+import { columnsOf } from '../model/state.js'
 import { prepared, type Traced, traceQuery, unitsOf } from '../prediction/query.js'
 import { requestFor } from '../prediction/request.js'
 import { type PerPoint, perPoint, type Targets, type WithJitter, withJitter } from '../prediction/results.js'
-import { Trace } from '../trace/trace.js'
+import { compute } from '../runtime/session.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
+import { Trace } from '../trace/trace.js'
 
 export interface SampleOptions<Latent extends boolean = boolean> extends VerbOptions {
   /** Default 1. */

@@ -23,13 +23,7 @@ import {
   twoOutputKernel,
   wave,
 } from '../support/problems.support.js'
-import {
-  finiteDifferences,
-  leaveOneOut,
-  logEvidence,
-  posterior,
-  standardScores,
-} from '../support/textbook.support.js'
+import { finiteDifferences, leaveOneOut, logEvidence, posterior, standardScores } from '../support/textbook.support.js'
 
 const inYears = (value: number): number => 2000 + 10 * value
 const data = { x: wave.x.map(inYears), y: wave.y.map((value) => 350 + 20 * value) }

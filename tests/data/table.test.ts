@@ -1,5 +1,17 @@
 import { describe, expect, it } from 'vitest'
-import { condition, evaluate, fit, gram, Kernel, observe, predict, run, sample, score, type Verb } from '../../src/index.js'
+import {
+  condition,
+  evaluate,
+  fit,
+  gram,
+  Kernel,
+  observe,
+  predict,
+  run,
+  sample,
+  score,
+  type Verb,
+} from '../../src/index.js'
 import { expectClose, expectFailure, untyped } from '../support/expectations.support.js'
 import { smooth, smoothRegression, wave } from '../support/problems.support.js'
 import { logEvidence } from '../support/textbook.support.js'

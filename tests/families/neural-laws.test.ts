@@ -14,14 +14,7 @@ import {
   Tasks,
 } from '../../src/index.js'
 import { expectClose } from '../support/expectations.support.js'
-import {
-  average,
-  covarianceOf,
-  diagonalOf,
-  logEvidence,
-  normalLogDensity,
-  total,
-} from '../support/textbook.support.js'
+import { average, covarianceOf, diagonalOf, logEvidence, normalLogDensity, total } from '../support/textbook.support.js'
 import { changed, mapNumbers, numbersIn } from './models.support.js'
 import { heads, momentsOf, type Pairs, plainOf, rank, type Script, upTo, width } from './neural-formulas.support.js'
 import {

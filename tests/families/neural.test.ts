@@ -1,7 +1,18 @@
 import { describe, expect, it } from 'vitest'
 import type { Nested } from '../../dsl/number-array.js'
 import { drawsFor } from '../../src/draws.js'
-import { condition, evaluate, type Model, Models, Objective, parameters, predict, run, score, Tasks } from '../../src/index.js'
+import {
+  condition,
+  evaluate,
+  type Model,
+  Models,
+  Objective,
+  parameters,
+  predict,
+  run,
+  score,
+  Tasks,
+} from '../../src/index.js'
 import { differencing, expectClose } from '../support/expectations.support.js'
 import { average, total } from '../support/textbook.support.js'
 import { dot, type Values } from './formulas.support.js'

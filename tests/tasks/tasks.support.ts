@@ -1,8 +1,7 @@
 import { expect } from 'vitest'
+import { type Stream, takeTasks, type Task } from '../../src/data/tasks.js'
 import type { Tasks } from '../../src/index.js'
 import { average, covarianceOf } from '../support/textbook.support.js'
-import { takeTasks } from '../../src/batches/tasks.js'
-import type { Stream, Task } from '../../src/data/tasks.js'
 
 export const upTo = (count: number): number[] => Array.from({ length: count }, (_, place) => place)
 

@@ -1,5 +1,16 @@
 import { expectTypeOf } from 'vitest'
-import { evaluate, Gaussian, Kernel, Likelihood, model, Objective, Process, Setting, Tensor, Trait } from '../../src/index.js'
+import {
+  evaluate,
+  Gaussian,
+  Kernel,
+  Likelihood,
+  model,
+  Objective,
+  Process,
+  Setting,
+  Tensor,
+  Trait,
+} from '../../src/index.js'
 
 const methods = () => ({ at: () => ({ gaussian: Gaussian.diagonal(Tensor.zeros([1]), Tensor.zeros([1])) }) })
 const traits = [Trait.closedForm] as const

@@ -1,6 +1,17 @@
 import { describe, expect, it } from 'vitest'
 import { fixedMemoryBackends } from '../support/backends.support.js'
-import { type Backend, condition, evaluate, fit, gram, Kernel, Optimizer, predict, run, sample } from '../../src/index.js'
+import {
+  type Backend,
+  condition,
+  evaluate,
+  fit,
+  gram,
+  Kernel,
+  Optimizer,
+  predict,
+  run,
+  sample,
+} from '../../src/index.js'
 import { cacheLimits } from '../../src/runtime/cache.js'
 import { expectFailure } from '../support/expectations.support.js'
 import { correlated, gp, newPoints, smooth, wave } from '../support/problems.support.js'

@@ -4,7 +4,13 @@ import * as T from '../../../dsl/tensor/index.js'
 import { input, type Tensor } from '../../../dsl/tensor/node.js'
 import { uniformAt } from '../../../dsl/threefry.js'
 import type { Case } from '../../../tests/backends/conformance/cases.support.js'
-import { execute, expectAgreement, graphOf, precisions, withGradients } from '../../../tests/backends/conformance/harness.support.js'
+import {
+  execute,
+  expectAgreement,
+  graphOf,
+  precisions,
+  withGradients,
+} from '../../../tests/backends/conformance/harness.support.js'
 import { absence, variants } from '../../../tests/backends/tensorflow/available.support.js'
 
 const alternating = [

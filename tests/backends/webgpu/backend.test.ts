@@ -1,7 +1,18 @@
 /// <reference types="@webgpu/types" />
 import { afterEach, describe, expect, it, vi } from 'vitest'
 import { range } from '../../../dsl/tensor/shape.js'
-import { evaluate, fit, gram, Kernel, Likelihood, load, model, Optimizer, parameters, predict } from '../../../src/index.js'
+import {
+  evaluate,
+  fit,
+  gram,
+  Kernel,
+  Likelihood,
+  load,
+  model,
+  Optimizer,
+  parameters,
+  predict,
+} from '../../../src/index.js'
 import { Process, run, save } from '../../../src/index.js'
 import { expectClose, expectFailure, singleRounding, untyped } from '../../support/expectations.support.js'
 import { cacheLimits } from '../../../src/runtime/cache.js'

@@ -1,0 +1,38 @@
+import { mapParams, type Part } from '../../dsl/component/tree.js'
+import type { Model } from '../../dsl/model.js'
+import { type NumberArray, toNested } from '../../dsl/number-array.js'
+import type { Param } from '../../dsl/param.js'
+import type { Dataset } from '../data/dataset.js'
+import type { Scaling } from '../data/scaling.js'
+import type { Environment, Jitter } from '../runtime/session.js'
+
+/** A model with its fitted values, scaling and conditioning data. An unfitted model has only the first two fields. */
+export interface ModelState {
+  readonly model: Model<number>
+  /** For each part that the user wrote, the part of `model` that it has become. */
+  readonly counterparts: ReadonlyMap<Part, Part>
+  readonly environment?: Environment
+  /** Set if it was fitted in float64 and then loaded in float32: where its own factors are computed. */
+  readonly origin?: Environment
+  /** The seed of the first verb that made a fitted model of it. Weights that have no values yet are drawn from this one. */
+  readonly seed?: number
+  /** Computed from the first rows that the model is given, and kept from then on. */
+  readonly scaling?: Scaling
+  /** The jitter that its matrices have needed, which later verbs start from. */
+  readonly jitter?: readonly Jitter[]
+  /** The data that it is conditioned on, in their own units, and the process's summary of them. */
+  readonly conditioning?: { readonly data: Dataset; readonly summary: Readonly<Record<string, NumberArray>> }
+}
+
+/** The columns that a model's inputs must have, if that is settled. */
+export const columnsOf = ({ scaling, model }: ModelState): number | undefined => scaling?.x.length ?? model.inputs
+
+/** The same state with new values for some parameters. */
+export const withValues = (state: ModelState, values: ReadonlyMap<Param, NumberArray>): ModelState => {
+  const { result, counterparts } = mapParams(state.model, (param) => {
+    const value = values.get(param)
+    return value ? { ...param, value: toNested(value) } : param
+  })
+  const carried = [...state.counterparts].map(([written, was]): [Part, Part] => [written, counterparts.get(was) ?? was])
+  return { ...state, model: result, counterparts: new Map(carried) }
+}

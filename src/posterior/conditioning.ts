@@ -1,0 +1,45 @@
+import { failure } from '../../dsl/errors.js'
+import type { ModelBehaviour } from '../../dsl/model.js'
+import type { Summary } from '../../dsl/process/process.js'
+import { zeros } from '../../dsl/tensor/creation.js'
+import { scalingWith } from '../checks/data.js'
+import { type Dataset, rowCount } from '../data/dataset.js'
+import { type Scaling, standardized } from '../data/scaling.js'
+import { columnsOf, type ModelState, withValues } from '../model/state.js'
+import { compute, type Environment, type Jitter } from '../runtime/session.js'
+import type { Trace } from '../trace/trace.js'
+import { traceOf } from '../trace/trace.js'
+
+/** The process's summary of some data, if it makes one. */
+export const traceSummary = (trace: Trace<ModelBehaviour>, data: Dataset, scaling: Scaling): Summary | undefined => {
+  const { process, likelihood } = trace.behaviour
+  if (!process.summarize) return undefined
+  const observed = trace.observations(standardized(data, scaling))
+  return process.summarize(observed, likelihood(observed, process.outputs).noise, trace.given({ purpose: 'marginals' }))
+}
+
+/** Has the process summarise these data, once, for all later predictions. */
+export const conditionOn = async (
+  state: ModelState,
+  data: Dataset,
+  environment: Environment,
+  leastJitter: readonly Jitter[] = [],
+): Promise<ModelState> => {
+  const trace = traceOf(state, environment)
+  if (!trace.behaviour.process.summarize) {
+    throw failure('ModelError', {
+      place: 'process',
+      problem: 'its posterior lies in its parameters, so it cannot be conditioned on data',
+      remedy: 'Use fit, which goes on from a fitted model',
+    })
+  }
+  const met = { environment, seed: state.seed ?? environment.seed }
+  // Asking about one point gives every weight its value, also those that no summary reads.
+  const columns = rowCount(data) > 0 ? data.x.shape[1] : columnsOf(state)
+  if (columns) trace.behaviour.process.at({ x: zeros([1, columns]) }, trace.given({ purpose: 'marginals' }))
+  if (rowCount(data) === 0) return { ...withValues(state, trace.starts), ...met, conditioning: undefined, jitter: [] }
+  const scaling = scalingWith(state, data, environment)
+  const outputs = traceSummary(trace, data, scaling) ?? {}
+  const { values: summary, jitter } = await compute(environment, { outputs, feeds: trace.feeds, jitter: leastJitter })
+  return { ...withValues(state, trace.starts), ...met, scaling, conditioning: { data, summary }, jitter }
+}

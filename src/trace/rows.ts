@@ -1,0 +1,69 @@
+import { singleNumber } from '../../dsl/number-array.js'
+import type { Objective, Problem } from '../../dsl/objective/objective.js'
+import type { Observations } from '../../dsl/points.js'
+import type { Start } from '../../dsl/process/start.js'
+import * as T from '../../dsl/tensor/index.js'
+import type { Tensor } from '../../dsl/tensor/node.js'
+import { sizeOf } from '../../dsl/tensor/shape.js'
+import type { RowBatches } from '../batches/rows.js'
+import { type Dataset, rowCount } from '../data/dataset.js'
+import { logJacobian, type Scaling, standardized } from '../data/scaling.js'
+import { takeRows } from '../data/table.js'
+import { epochs } from '../draws.js'
+import type { ModelTrace } from './trace.js'
+
+/** Starting values are found from at most this many rows, so that their cost does not grow with the data. */
+const startingRows = 2048
+
+const startFrom = ({ x }: Dataset, scaling: Scaling, seed: number): Start => {
+  const fromDataUnits: Start['fromDataUnits'] = (points) => standardized({ x: points }, scaling).x
+  const chosen = (): number[] => epochs(x.shape[0], startingRows, seed, 'starting rows')(0)
+  return { fromDataUnits, inputs: () => fromDataUnits(takeRows(x, chosen())), quiet: false }
+}
+
+/** The observations at some rows of a data set that has this many. */
+const atRows = (all: Observations, rows: number, chosen: Tensor): Observations => {
+  const pick = (values: Tensor): Tensor => {
+    const picked = T.gather(T.reshape(values, [rows, sizeOf(values.shape) / rows]), chosen)
+    return values.shape.length > 1 ? picked : T.reshape(picked, [sizeOf(picked.shape)])
+  }
+  const { x, y, output, noise } = all
+  return {
+    x: pick(x),
+    y: pick(y),
+    output: output && pick(output),
+    noise: noise && { variance: pick(noise.variance), known: pick(noise.known) },
+  }
+}
+
+/** A batch of rows as the problem that an objective reads. */
+export const rowProblem = (
+  trace: ModelTrace,
+  { dataset, resident, scaling, first: { feeds } }: RowBatches,
+): Problem => {
+  const { process, likelihood } = trace.behaviour
+  const data = resident
+    ? {
+        ...atRows(
+          trace.observations(standardized(dataset, scaling)),
+          rowCount(dataset),
+          trace.feed('rows', feeds.rows),
+        ),
+        mask: trace.feed('mask', feeds.mask),
+      }
+    : trace.observationsFrom(feeds)
+  return {
+    process,
+    observer: likelihood(data, process.outputs),
+    data,
+    given: trace.given({ purpose: 'training', observed: data, start: startFrom(dataset, scaling, trace.seed) }),
+    scale: feeds.scale ? trace.feed('scale', feeds.scale) : T.constant(1),
+  }
+}
+
+/** The objective of all the rows in the data's units, as one batch estimates it. */
+export const objectiveOfRows = (trace: ModelTrace, objective: Objective, batches: RowBatches): Tensor =>
+  T.sub(
+    objective.value(rowProblem(trace, batches)),
+    trace.feed('log Jacobian', singleNumber(logJacobian(batches.dataset, batches.scaling))),
+  )

@@ -1,0 +1,66 @@
+import { failure } from '../../dsl/errors.js'
+import { mapValues } from '../../dsl/lookup.js'
+import type { ModelBehaviour } from '../../dsl/model.js'
+import { type NumberArray, singleNumber } from '../../dsl/number-array.js'
+import type { Objective, Problem } from '../../dsl/objective/objective.js'
+import type { Observations } from '../../dsl/points.js'
+import { amortized, type Given } from '../../dsl/process/process.js'
+import * as T from '../../dsl/tensor/index.js'
+import type { Tensor } from '../../dsl/tensor/node.js'
+import { logSpread, type Packed, type TaskBatches } from '../batches/tasks.js'
+import type { TaskSource } from '../data/tasks.js'
+import type { Trace } from './trace.js'
+import { type ModelTrace } from './trace.js'
+
+export const feedPacked = (trace: Trace<ModelBehaviour>, batch: Packed<NumberArray>): Packed<Tensor> =>
+  mapValues(batch, (array, name) => trace.feed(name, array)) as Packed<Tensor>
+
+/** One task as a problem on all its points, given its context; and which of the points are targets. */
+export const taskProblem = (
+  { process, likelihood }: ModelBehaviour,
+  task: Packed<Tensor>,
+  { most }: TaskSource,
+  given: Given,
+): Problem & { readonly data: { readonly mask: Tensor }; readonly targets: Tensor } => {
+  const first = (rows: number, count: Tensor): Observations & { mask: Tensor } => ({
+    x: T.slice(task.x, 0, rows),
+    y: T.reshape(T.slice(task.y, 0, rows), [rows * task.y.shape[1]]),
+    mask: T.less(T.iota(rows), count),
+  })
+  const [data, context] = [first(most.points, task.rows), first(Math.max(1, most.context), task.contextRows)]
+  if (!process.summarize) {
+    const problem = 'it cannot be conditioned on a context, so it cannot take tasks'
+    throw failure('ModelError', { place: 'process', problem, remedy: 'Give it one data set, as { x, y }' })
+  }
+  const summary = process.summarize(context, likelihood(context, process.outputs).noise, given)
+  return {
+    process,
+    observer: likelihood(data, process.outputs),
+    data,
+    given: { ...given, context: summary, observed: given.purpose === 'training' ? data : undefined },
+    scale: T.constant(1),
+    targets: T.sub(data.mask, T.less(T.iota(most.points), task.contextRows)),
+  }
+}
+
+/** The objective per point, in the data's units: the mean over a batch's tasks of each one's value over its points. */
+export const objectiveOfTasks = (
+  trace: ModelTrace,
+  objective: Objective,
+  { source, scaling, first }: TaskBatches,
+): Tensor => {
+  const jacobian = trace.feed('log Jacobian', singleNumber(logSpread(scaling)))
+  const terms = trace.random.each(feedPacked(trace, first.feeds), (task, random) => {
+    const { targets, ...problem } = taskProblem(
+      trace.behaviour,
+      task,
+      source,
+      trace.given({ purpose: 'training', random }),
+    )
+    // Unless the process is amortised, score the targets only, or the noise collapses to zero.
+    const mask = objective.targetsOnly || !trace.root.traits.includes(amortized) ? targets : problem.data.mask
+    const value = objective.value({ ...problem, data: { ...problem.data, mask } })
+    return T.mul(task.weight, T.sub(T.div(value, T.maximum(T.sum(mask), 1)), jacobian))
+  })
+  return T.sum(terms)
+}
