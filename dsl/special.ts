@@ -63,7 +63,7 @@ export const normalQuantile = (probability: number): number => {
 }
 
 /** B₂, B₄, …, B₁₆: enough for the asymptotic series to reach full precision from `asymptoticStart` on. */
-const bernoulli = [1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510]
+export const bernoulli = [1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510]
 const asymptoticStart = 10
 
 /** Σ B₂ₖ / (divisor(2k) x²ᵏ⁻²). */

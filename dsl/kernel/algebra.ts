@@ -21,6 +21,7 @@ const fold = (
     name,
     infix,
     isotropic: true,
+    differentiable: true,
     settings: { parts: required(listOf(anyKernel)) },
     value: (x, y, { parts }) => parts.reduce<Operand>((total, part) => combine(total, part(x, y)), identity),
   })
@@ -56,6 +57,7 @@ const scaled = define({
   settings: { of: required(anyKernel) },
   perColumn: [],
   isotropic: true,
+  differentiable: true,
   zeroIfFixed: ['variance'],
   value: (x, y, { variance, of }) => T.mul(variance, of(x, y)),
 })

@@ -21,6 +21,7 @@ const coregionalized = define({
   zeroIfFixed: ['variance'],
   outputs: 'outputs',
   isotropic: true,
+  differentiable: true,
   value: (x, y, { mixing, variance, outputs, rank, of }, context) => {
     requireOneOrEach(context, 'variance', variance, outputs, 'output')
     const [first, second] = context.outputs

@@ -9,6 +9,7 @@ export const linear = define({
   name: 'linear',
   params: { variance: 1 },
   zeroIfFixed: ['variance'],
+  differentiable: true,
   value: (x, y, { variance }) => T.sum(T.mul(T.mul(x, y), variance)),
 })
 
@@ -19,6 +20,7 @@ export const polynomial = define({
   settings: { degree: optional(wholeNumber(1), 2) },
   perColumn: [],
   zeroIfFixed: ['variance', 'offset'],
+  differentiable: true,
   value: (x, y, { variance, offset, degree }) => T.mul(variance, T.pow(T.add(T.dot(x, y), offset), degree)),
 })
 
@@ -41,6 +43,7 @@ export const arcCosine = define({
   settings: { order: optional(oneOf(0, 1, 2), 1) },
   perColumn: ['lengthscale'],
   zeroIfFixed: ['variance'],
+  differentiable: ({ order }) => order !== 0,
   value: (x, y, { variance, lengthscale, bias, order }) => {
     const [first, second] = [x, y].map((point) => {
       const lifted = T.concat([T.div(point, lengthscale), T.reshape(T.sqrt(bias), [1])])

@@ -25,6 +25,7 @@ const columnList = satisfying<readonly number[]>(
 const selected = define({
   name: 'select',
   stationary: true,
+  differentiable: true,
   settings: { columns: required(columnList), of: required(anyKernel) },
   value: (x, y, { columns, of }, site) => {
     const pick = (point: Tensor): Tensor => T.stack(columns.map((column) => columnOf(point, column, 'columns', site)))
@@ -59,6 +60,7 @@ const switching = define({
   settings: { column: optional(wholeNumber(0), 0), before: required(anyKernel), after: required(anyKernel) },
   perColumn: [],
   zeroIfFixed: ['width'],
+  differentiable: ({ width }) => (width as Param).value !== 0,
   value: (x, y, { location, width, column, before, after }, site) => {
     const abrupt = T.equal(width, 0)
     const [first, second] = [x, y].map((point) => {

@@ -1,5 +1,6 @@
 import { requireOne, requireOneOrEach, returnedNumber } from '../component/checks.js'
 import {
+  type Args,
   type Arguments,
   type Bound,
   type Component,
@@ -32,6 +33,8 @@ export interface Kernel<Outputs extends number = 1> extends Component<'kernel', 
   readonly stationary: boolean
   /** It is declared to depend on ‖x − x′‖ alone. */
   readonly isotropic: boolean
+  /** It is declared to have ∂²k/∂x∂x′ everywhere, so that its functions have slopes. */
+  readonly differentiable: boolean
   /** The key, in `args`, of the parameter that is declared to be its period along each column. */
   readonly period?: string
 }
@@ -52,10 +55,12 @@ export interface KernelDefinition<
   readonly perColumn?: readonly (keyof P & string)[]
   /** For a kernel that reads `context.outputs`: their number, the name of the setting that has it, or a function. */
   readonly outputs?: Count
-  /** It depends on x − x′ alone, if every kernel inside it does. `checkKernel` holds it to this and the next two. */
+  /** It depends on x − x′ alone, if every kernel inside it does. `checkKernel` holds it to this and the next three. */
   readonly stationary?: boolean
   /** It depends on ‖x − x′‖ alone, if every kernel inside it does and no parameter is given one for each column. */
   readonly isotropic?: boolean
+  /** ∂²k/∂x∂x′ exists everywhere, also at x = x′, if it does for every kernel inside it. */
+  readonly differentiable?: boolean | ((args: Args) => boolean)
   /** The parameter by which a point can move along any column with no change. */
   readonly period?: NoInfer<keyof P & string>
   /** k(x, y), for one pair of points of shape [columns]. The matrix, its diagonal and all gradients are derived. */
@@ -142,7 +147,8 @@ export const define = <
       problem: `it joins kernels with ${outputs} and ${other} outputs`,
       remedy: 'Give them the same number of outputs',
     }
-    const { isotropic = false, stationary = isotropic, period } = definition
+    const { isotropic = false, stationary = isotropic, differentiable = false, period } = definition
+    const smooth = typeof differentiable === 'function' ? differentiable(component.args) : differentiable
     const byColumn = singles
       .map((key) => component.args[key])
       .some((given) => isParam(given) && Array.isArray(given.value))
@@ -151,6 +157,7 @@ export const define = <
       outputs,
       stationary: stationary && inner.every((part) => part.stationary),
       isotropic: isotropic && !byColumn && inner.every((part) => part.isotropic),
+      differentiable: smooth && inner.every((part) => part.differentiable),
       period,
       faults: other === undefined ? component.faults : [...component.faults, clash],
     }

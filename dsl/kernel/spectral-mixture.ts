@@ -17,6 +17,7 @@ export const spectralMixture = define({
   params: { frequency: real([1]), variance: [1], lengthscale: [1] },
   zeroIfFixed: ['variance'],
   stationary: true,
+  differentiable: true,
   value: (x, y, params, { fault }) => {
     const [[components = 1], [columns]] = [params.frequency.shape, x.shape]
     const byComponent = (key: keyof typeof params, width: number): Tensor => {

@@ -15,6 +15,7 @@ const scaled = {
   perColumn: ['lengthscale'],
   zeroIfFixed: ['variance'],
   isotropic: true,
+  differentiable: true,
 } as const
 
 /**
@@ -32,27 +33,55 @@ export const rbf = define({
 export const matern12 = define({
   name: 'matern12',
   ...scaled,
+  differentiable: false,
   value: (x, y, { variance, lengthscale }) => T.mul(variance, T.exp(T.neg(distance(x, y, lengthscale)))),
 })
+
+/** variance·correlation, from the variance and r². */
+type Radial = (variance: Tensor, squared: Tensor) => Tensor
+
+/** The same function, with its slope by r² in closed form. The chain rule through r would divide by r what cancels to order r. */
+const withSlope = (value: Radial, slope: Radial): Radial => {
+  const radial: Radial = (variance, squared) =>
+    T.withGradient(value(variance, squared), {
+      inputs: [variance, squared],
+      saved: [variance, squared],
+      rule: (gradient, saved) => [radial(gradient, saved[1]), slope(T.mul(gradient, saved[0]), saved[1])],
+    })
+  return radial
+}
+
+/** The Matérn kernels of orders 3/2 and 5/2 in a = √c·r. The slope of each is a multiple of the order below. */
+const materns = (c: number): Record<'threeHalves' | 'fiveHalves', Radial> => {
+  const timesDecay =
+    (polynomial: (a: Tensor) => Operand): Radial =>
+    (variance, squared) => {
+      const a = T.mul(Math.sqrt(c), T.safeSqrt(squared))
+      return T.mul(variance, polynomial(a), T.exp(T.neg(a)))
+    }
+  const threeHalves = withSlope(
+    timesDecay((a) => T.add(1, a)),
+    timesDecay(() => -c / 2),
+  )
+  const fiveHalves = withSlope(
+    timesDecay((a) => T.add(1, a, T.mul(1 / 3, T.square(a)))),
+    (variance, squared) => threeHalves(T.mul(variance, -c / 6), squared),
+  )
+  return { threeHalves, fiveHalves }
+}
 
 /** variance·(1 + √3r)·exp(−√3r): functions with one derivative. Options and r as for `rbf`. */
 export const matern32 = define({
   name: 'matern32',
   ...scaled,
-  value: (x, y, { variance, lengthscale }) => {
-    const reach = T.mul(Math.sqrt(3), distance(x, y, lengthscale))
-    return T.mul(variance, T.add(1, reach), T.exp(T.neg(reach)))
-  },
+  value: (x, y, { variance, lengthscale }) => materns(3).threeHalves(variance, squaredDistance(x, y, lengthscale)),
 })
 
 /** variance·(1 + √5r + 5r²/3)·exp(−√5r): functions with two derivatives. Options and r as for `rbf`. */
 export const matern52 = define({
   name: 'matern52',
   ...scaled,
-  value: (x, y, { variance, lengthscale }) => {
-    const reach = T.mul(Math.sqrt(5), distance(x, y, lengthscale))
-    return T.mul(variance, T.add(1, reach, T.mul(1 / 3, T.square(reach))), T.exp(T.neg(reach)))
-  },
+  value: (x, y, { variance, lengthscale }) => materns(5).fiveHalves(variance, squaredDistance(x, y, lengthscale)),
 })
 
 /** variance·(1 + r²/(2·alpha))^−alpha: a mixture of `rbf` kernels over lengthscales. All three default to 1. */
@@ -85,7 +114,12 @@ export const periodic = define({
 const level = { params: { variance: 1 }, perColumn: [], zeroIfFixed: ['variance'], isotropic: true } as const
 
 /** The variance everywhere, by default 1: an unknown offset. */
-export const constant = define({ name: 'constant', ...level, value: (_x, _y, { variance }) => variance })
+export const constant = define({
+  name: 'constant',
+  ...level,
+  differentiable: true,
+  value: (_x, _y, { variance }) => variance,
+})
 
 /**
  * The variance, by default 1, where two points are equal in every column and output, else 0.

@@ -1,4 +1,4 @@
-import { type GradientRule, node, type Tensor, tensorOf } from './node.js'
+import { type GradientRule, node, type SqrtTag, type Tensor, tensorOf } from './node.js'
 
 /** The same value, treated as a constant by differentiation. */
 export const stopGradient = (x: Tensor): Tensor => {
@@ -14,8 +14,10 @@ export interface CustomGradient {
   readonly rule: GradientRule
 }
 
-/** The same value, differentiated by a rule in place of the way it was computed. */
-export const withGradient = (value: Tensor, { inputs, saved, rule }: CustomGradient): Tensor => {
+export const customGradient = (value: Tensor, { inputs, saved, rule }: CustomGradient, tag?: SqrtTag): Tensor => {
   const operands = [value, ...inputs, ...saved].map((operand) => tensorOf('withGradient', operand))
-  return node({ kind: 'customGradient', inputs: inputs.length, rule }, operands, operands[0].shape)
+  return node({ kind: 'customGradient', inputs: inputs.length, rule, tag }, operands, operands[0].shape)
 }
+
+/** The same value, differentiated by a rule in place of the way it was computed. A second derivative differentiates the rule. */
+export const withGradient = (value: Tensor, gradient: CustomGradient): Tensor => customGradient(value, gradient)

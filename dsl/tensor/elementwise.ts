@@ -1,4 +1,4 @@
-import { withGradient } from './annotation.js'
+import { customGradient } from './annotation.js'
 import { type Elementwise, type GradientRule, node, type Operand, shapeOf, type Tensor, tensorOf } from './node.js'
 import { broadcastShapes, shapeError } from './shape.js'
 
@@ -72,18 +72,27 @@ export const cos = unary('cos')
 export const atan = unary('atan')
 /** The complementary error function, 1 − erf x. */
 export const erfc = unary('erfc')
-/** log Γ(x), for x > 0. It can be differentiated once. */
+/** log Γ(x), for x > 0. */
 export const logGamma = unary('logGamma')
 
 /** `whenTrue` where the condition is not 0, else `whenFalse`. Both are computed, and both are differentiated. */
 export const where = (condition: Operand, whenTrue: Operand, whenFalse: Operand): Tensor =>
   elementwise('where', condition, whenTrue, whenFalse)
 
-/** √x for x > 0, else 0 with gradient 0: the right guard for a distance between points that may coincide. */
-export const safeSqrt = (x: Operand): Tensor => {
-  const root = sqrt(relu(tensorOf('safeSqrt', x)))
-  const rule: GradientRule = (gradient, [saved]) => [where(equal(saved, 0), 0, div(mul(gradient, 0.5), saved))]
-  return withGradient(root, { inputs: [tensorOf('safeSqrt', x)], saved: [root], rule })
+/** g/2√x, and 0 where √x is 0. It has no gradient, as `withSqrtLimits` replaces it before it is differentiated. */
+const sqrtSlope: GradientRule = (gradient, [root, x]) => {
+  const slope = where(equal(root, 0), 0, div(mul(gradient, 0.5), root))
+  return [customGradient(slope, { inputs: [], saved: [gradient, x], rule: () => [] }, 'slope')]
+}
+
+/**
+ * √x for x > 0, else 0 with gradient 0: the right guard for a distance between points that may coincide. A function of
+ * such a distance that is flat at 0, as (1 + r)·e⁻ʳ is, has the right second derivatives there too.
+ */
+export const safeSqrt = (operand: Operand): Tensor => {
+  const x = tensorOf('safeSqrt', operand)
+  const root = sqrt(relu(x))
+  return customGradient(root, { inputs: [x], saved: [root, x], rule: sqrtSlope }, 'root')
 }
 
 /** xʸ. Unless the exponent is a plain whole number, x must not be negative. */

@@ -1,3 +1,4 @@
+import { postOrder } from '../graph.js'
 import { quote } from '../wording.js'
 import { range, type Shape, shapeError } from './shape.js'
 
@@ -36,6 +37,9 @@ export type Reduction = 'sum' | 'max'
 /** From the gradient of a value and the tensors saved for it, the gradient of each input. */
 export type GradientRule = (gradient: Tensor, saved: readonly Tensor[]) => readonly Tensor[]
 
+/** Marks the two nodes of a `safeSqrt` that a second derivative must find: its value, and the gradient that it passes back. */
+export type SqrtTag = 'root' | 'slope'
+
 /** The primitives that a backend runs. */
 export type Primitive =
   | { readonly kind: 'input'; readonly name: string }
@@ -61,7 +65,7 @@ export type Primitive =
 export type Annotation =
   | { readonly kind: 'stopGradient' }
   /** Operands: the value, `inputs` tensors that receive gradients, then the saved tensors. */
-  | { readonly kind: 'customGradient'; readonly inputs: number; readonly rule: GradientRule }
+  | { readonly kind: 'customGradient'; readonly inputs: number; readonly rule: GradientRule; readonly tag?: SqrtTag }
   /** Operands: a Cholesky factor, and a tensor that is 1 everywhere if the factorisation is sound. */
   | { readonly kind: 'guard'; readonly matrix: string; readonly remedy: string }
 
@@ -131,17 +135,5 @@ export const tensorOf = (operation: string, operand: Operand): Tensor => {
 /** The shape of what a caller gave to this operation, which may be anything in JavaScript. */
 export const shapeOf = (operation: string, operand: Operand): Shape => tensorOf(operation, operand).shape
 
-/** Every node that the roots depend on, operands first. Iterative, because graphs can be deeper than the stack. */
-export const topologicalOrder = (roots: readonly Tensor[]): Tensor[] => {
-  const done = new Set<Tensor>()
-  const pending = roots.toReversed()
-  for (let current = pending.at(-1); current; current = pending.at(-1)) {
-    const missing = done.has(current) ? [] : current.operands.filter((operand) => !done.has(operand))
-    if (missing.length > 0) pending.push(...missing.reverse())
-    else {
-      done.add(current)
-      pending.pop()
-    }
-  }
-  return [...done]
-}
+/** Every node that the roots depend on, operands first. */
+export const topologicalOrder = (roots: readonly Tensor[]): Tensor[] => postOrder(roots, ({ operands }) => operands)

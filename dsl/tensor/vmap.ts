@@ -1,11 +1,20 @@
 import { mapValues } from '../lookup.js'
-import { withGradient } from './annotation.js'
 import { iota } from './creation.js'
 import { add, elementwise, mul } from './elementwise.js'
 import { gatherAt, scatterAddAt } from './indexing.js'
 import { matmul, solveTriangular } from './linear-algebra.js'
 import { broadcast, concat, moveAxis, reshape, transpose } from './movement.js'
-import { input, isTensor, node, type Operand, shapeOf, type Tensor, tensorOf, topologicalOrder } from './node.js'
+import {
+  type GradientRule,
+  input,
+  isTensor,
+  node,
+  type Operand,
+  shapeOf,
+  type Tensor,
+  tensorOf,
+  topologicalOrder,
+} from './node.js'
 import { reduce } from './reduction.js'
 import { range, type Shape, shapeError, showShape } from './shape.js'
 
@@ -69,12 +78,11 @@ const batchNode = (original: Tensor, batched: readonly (Tensor | undefined)[], c
       return matmul(first, second)
     case 'solve':
       return solveTriangular(first, second, operation)
-    case 'customGradient':
-      return withGradient(all[0], {
-        inputs: all.slice(1, 1 + operation.inputs),
-        saved: all.slice(1 + operation.inputs),
-        rule: (gradient, saved) => vmapAll(([one, ...rest]) => operation.rule(one, rest), [gradient, ...saved]),
-      })
+    case 'customGradient': {
+      const rule: GradientRule = (gradient, saved) =>
+        vmapAll(([one, ...rest]) => operation.rule(one, rest), [gradient, ...saved])
+      return node({ ...operation, rule }, all, shape)
+    }
     default:
       return node(operation, all, shape)
   }

@@ -17,15 +17,18 @@ import { measure } from '../search/rounding.js'
 import { reportOn } from '../search/search.js'
 import { isSemiDefinite, isSymmetric } from './definiteness.js'
 import { isotropy, periodicity, stationarity } from './invariances.js'
-import { agreement, finiteness, gradients, inBothPrecisions } from './numerics.js'
+import { agreement, finiteness, gradients, inBothPrecisions, inFloat64 } from './numerics.js'
 import { casesOf, liesIn, ordinary, type PointCheckOptions, pointSettings, shareOf } from './options.js'
 import { cubes, reachOf, stretched } from './own-scale.js'
+import { secondDerivatives } from './second-derivatives.js'
 
 export interface KernelCheckOptions extends PointCheckOptions {
   /** Default: what the kernel declares. */
   readonly stationary?: boolean
   /** Default: what the kernel declares. */
   readonly isotropic?: boolean
+  /** Default: what the kernel declares. */
+  readonly differentiable?: boolean
   /** The period along every column: a number, or one of the kernel's own parameters. Default: what it declares. */
   readonly period?: number | Param
 }
@@ -78,6 +81,7 @@ const settings = {
   ...pointSettings,
   stationary: Setting.optional(Setting.boolean),
   isotropic: Setting.optional(Setting.boolean),
+  differentiable: Setting.optional(Setting.boolean),
   period: Setting.optional(
     Setting.satisfying<number | Param>(
       'a number above 0 or a Param',
@@ -100,7 +104,8 @@ export const checkKernel: (kernel: Kernel<number>, options?: KernelCheckOptions)
     const environment = { backend, precision, seed }
     const declaredPeriod = kernel.period === undefined ? undefined : kernel.args[kernel.period]
     const { isotropic = kernel.isotropic, stationary = kernel.stationary || isotropic } = asked
-    const { period = isParam(declaredPeriod) ? declaredPeriod : undefined } = asked
+    const { differentiable = kernel.differentiable, period = isParam(declaredPeriod) ? declaredPeriod : undefined } =
+      asked
     const surveyAt = (columns: number): ReturnType<typeof survey> =>
       survey(kernel, { x: [1, columns] }, matrixOf(kernel), environment)
     const widths = await widthsOf(surveyAt, asked.columns, [1, 2, 3, 5])
@@ -144,6 +149,7 @@ export const checkKernel: (kernel: Kernel<number>, options?: KernelCheckOptions)
       ...(stationary ? [stationarity(invariance)] : []),
       ...(isotropic ? [isotropy(invariance, stationary)] : []),
       ...(period === undefined ? [] : [periodicity(invariance, periodIn(period))]),
+      ...(differentiable ? [secondDerivatives(kernel, shareOf(few, 1 / 2), inFloat64(environment))] : []),
     ]
     return reportOn(laws, {
       subject: kernel,

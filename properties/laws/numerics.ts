@@ -184,13 +184,18 @@ export const agreement = (
   return backend === reference() ? [] : [{ name: 'agreement of backends', remedy, cases, test }]
 }
 
+/** The same environment if it is in float64, else the nearest that is. */
+export const inFloat64 = (environment: Environment): Environment => {
+  if (environment.precision === 'float64') return environment
+  const backend = environment.backend.precision === 'float32' ? cpu() : environment.backend
+  return { ...environment, backend, precision: 'float64' }
+}
+
 /** A probe with gradients in the check's precision, and one in float64. */
 export const inBothPrecisions = (
   environment: Environment,
   probeIn: (environment: Environment) => Probe,
 ): [Probe, Probe] => {
   const own = probeIn(environment)
-  if (environment.precision === 'float64') return [own, own]
-  const backend = environment.backend.precision === 'float32' ? cpu() : environment.backend
-  return [own, probeIn({ ...environment, backend, precision: 'float64' })]
+  return [own, environment.precision === 'float64' ? own : probeIn(inFloat64(environment))]
 }

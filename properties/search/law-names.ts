@@ -7,6 +7,7 @@ export const lawNames = [
   'stationarity',
   'isotropy',
   'periodicity',
+  'second derivatives',
   'exchangeability',
   'marginal consistency',
   'context order',

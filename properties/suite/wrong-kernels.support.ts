@@ -5,7 +5,7 @@ import { checking, type Mistake } from './check.support.js'
 const { abs, add, div, dot, exp, mul, neg, relu, sin, sqrt, square, sub, sum, tanh } = Tensor
 
 type Value = (x: Tensor, y: Tensor, params: Record<'lengthscale' | 'period', Tensor>) => Operand
-type Claims = { readonly stationary?: boolean; readonly isotropic?: boolean; readonly period?: 'period' }
+type Claims = Partial<Record<'stationary' | 'isotropic' | 'differentiable', boolean>> & { readonly period?: 'period' }
 
 const wrong = (name: string, law: LawName, value: Value, claims: Claims = {}): Mistake => {
   const kernel = Kernel.define({ name: 'wrong', params: { lengthscale: 1, period: 1 }, value, ...claims })
@@ -59,5 +59,17 @@ export const wrongKernels: readonly Mistake[] = [
     'periodicity',
     (x, y, { lengthscale, period }) => wave(div(sub(x, y), period), lengthscale),
     { period: 'period' },
+  ),
+  wrong(
+    'Matérn 3/2 on a root that is held above 0',
+    'second derivatives',
+    (x, y, { lengthscale }) => matern32(sqrt(Tensor.maximum(Kernel.squaredDistance(x, y, lengthscale), 1e-36))),
+    { differentiable: true },
+  ),
+  wrong(
+    'Matérn 1/2, declared differentiable',
+    'second derivatives',
+    (x, y, { lengthscale }) => exp(neg(Kernel.distance(x, y, lengthscale))),
+    { differentiable: true },
   ),
 ]

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest'
 import * as T from '../../dsl/tensor/index.js'
 import { input } from '../../dsl/tensor/node.js'
-import { differentiate } from './differentiate.js'
+import { differentiate } from '../../dsl/tensor/differentiate.js'
 import { showProgram } from './program.js'
 import { simplify } from './simplify.js'
 

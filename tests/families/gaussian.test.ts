@@ -8,7 +8,7 @@ import { input, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
 import { randomSource } from '../../dsl/tensor/random.js'
 import { range, sizeOf } from '../../dsl/tensor/shape.js'
 import { interpret } from '../../src/backends/reference/interpret.js'
-import { differentiate } from '../../src/compiler/differentiate.js'
+import { differentiate } from '../../dsl/tensor/differentiate.js'
 import { differencing, expectClose } from '../support/expectations.support.js'
 import {
   average,

@@ -1,10 +1,10 @@
-import { failure } from '../../dsl/errors.js'
-import { elementwise } from '../../dsl/tensor/elementwise.js'
-import * as T from '../../dsl/tensor/index.js'
-import { gatherAt, scatterAddAt } from '../../dsl/tensor/indexing.js'
-import type { Elementwise, Tensor } from '../../dsl/tensor/node.js'
-import { restoreAxes } from '../../dsl/tensor/reduction.js'
-import { range, type Shape } from '../../dsl/tensor/shape.js'
+import { bernoulli } from '../special.js'
+import { elementwise } from './elementwise.js'
+import * as T from './operations.js'
+import { gatherAt, scatterAddAt } from './indexing.js'
+import type { Elementwise, Tensor } from './node.js'
+import { restoreAxes } from './reduction.js'
+import { range, type Shape } from './shape.js'
 
 /** The gradient of each operand; `undefined` where none flows. */
 type Gradients = readonly (Tensor | undefined)[]
@@ -15,6 +15,15 @@ const choose = (condition: Tensor, gradient: Tensor): Gradients => [
   T.where(condition, gradient, 0),
   T.where(condition, 0, gradient),
 ]
+
+/** ψ′(x) = Σ 1/(x + k)² over 0 ≤ k < 10, plus the asymptotic series 1/z + 1/2z² + Σ B₂ₖ/z²ᵏ⁺¹ at z = x + 10. */
+const trigamma = (x: Tensor): Tensor => {
+  const inverse = T.div(1, T.add(x, 10))
+  const squared = T.square(inverse)
+  const series = bernoulli.reduceRight((total, number) => T.mul(T.add(total, number), squared), T.constant(0))
+  const tail = T.mul(inverse, T.add(1, T.mul(0.5, inverse), series))
+  return range(10).reduceRight((total, k) => T.add(total, T.square(T.div(1, T.add(x, k)))), tail)
+}
 
 const elementwiseRules: Record<
   Elementwise,
@@ -35,13 +44,7 @@ const elementwiseRules: Record<
   atan: (gradient, [x]) => [T.div(gradient, T.add(1, T.square(x)))],
   erfc: (gradient, [x]) => [T.mul(gradient, -2 / Math.sqrt(Math.PI), T.exp(T.neg(T.square(x))))],
   logGamma: (gradient, [x]) => [T.mul(gradient, elementwise('digamma', x))],
-  digamma: () => {
-    throw failure('ModelError', {
-      place: 'Tensor.logGamma',
-      problem: 'it has no second derivative',
-      remedy: 'Differentiate it once only',
-    })
-  },
+  digamma: (gradient, [x]) => [T.mul(gradient, trigamma(x))],
   add: (gradient) => [gradient, gradient],
   sub: (gradient) => [gradient, T.neg(gradient)],
   mul: (gradient, [x, y]) => [T.mul(gradient, y), T.mul(gradient, x)],
