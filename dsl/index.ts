@@ -19,7 +19,8 @@ import type * as network from './network/network.js'
 import type { Nested } from './number-array.js'
 import * as objectives from './objective/index.js'
 import type * as objective from './objective/objective.js'
-import * as optimizers from './optimizer.js'
+import * as optimizers from './optimizer/index.js'
+import type * as optimizer from './optimizer/optimizer.js'
 import * as params from './param.js'
 import * as points from './points.js'
 import * as priors from './prior.js'
@@ -109,8 +110,8 @@ export type Likelihood<Traits extends string = string, Latents extends number = 
 export const Objective = objectives
 export type Objective<Needs extends string = string> = objective.Objective<Needs>
 
-export const Optimizer = pick(optimizers, 'adam', 'lbfgs')
-export type Optimizer = optimizers.Optimizer
+export const Optimizer = optimizers
+export type Optimizer = optimizer.Optimizer
 
 export const Models = models
 
@@ -149,6 +150,7 @@ export { freeze } from './component/tree.js'
 export { type ErrorTag, type Fault, isStochosError, type StochosError } from './errors.js'
 export { type Model, model, type ModelOptions, type Training } from './model.js'
 export type { Problem } from './objective/objective.js'
+export type { StopReason } from './optimizer/optimizer.js'
 export type { Points } from './points.js'
 export type { Given } from './process/process.js'
 export type { LearnedPrior } from './process/learned-prior.js'

@@ -14,7 +14,7 @@ import {
 import type { Fault } from './errors.js'
 import { anyLikelihood, type Likelihood, type LikelihoodBehaviour, type Support } from './likelihood/likelihood.js'
 import type { Objective } from './objective/objective.js'
-import type { Optimizer } from './optimizer.js'
+import type { Optimizer } from './optimizer/optimizer.js'
 import { anyProcess, type Process, type ProcessBehaviour } from './process/process.js'
 import { counted } from './wording.js'
 

@@ -20,8 +20,7 @@ export { fit, type FitOptions, type FitResult } from './verbs/fit.js'
 export type { Fitted } from './model/fitted.js'
 export { learned, learnedPrior, parameters } from './model/parameters.js'
 export { gram } from './verbs/gram.js'
-export type { Progress } from './optimizers/monitor.js'
-export type { StopReason } from './optimizers/search.js'
+export type { Progress } from './training/monitor.js'
 export {
   type Classification,
   type PathOptions,

@@ -9,7 +9,7 @@ import { anyLikelihood, type gaussianNoise, type Likelihood } from '../likelihoo
 import { type Model, model, type ModelOptions, type Training } from '../model.js'
 import type { ImageShape } from '../network/image.js'
 import { elbo } from '../objective/elbo.js'
-import { adam } from '../optimizer.js'
+import { adam } from '../optimizer/index.js'
 import { fixed } from '../param.js'
 import { vip as vipLayer } from '../process/implicit.js'
 import { inner } from '../process/inner.js'

@@ -1,4 +1,4 @@
-import { type Component, isComponent } from '../component/component.js'
+import { isComponent } from '../component/component.js'
 import * as Encoder from '../encoder/index.js'
 import * as Implicit from '../implicit/index.js'
 import * as Kernel from '../kernel/index.js'
@@ -7,7 +7,8 @@ import * as Mean from '../mean.js'
 import { model } from '../model.js'
 import * as Network from '../network/index.js'
 import * as Objective from '../objective/index.js'
-import { adam, lbfgs } from '../optimizer.js'
+import { adam, lbfgs } from '../optimizer/index.js'
+import type { Optimizer } from '../optimizer/optimizer.js'
 import * as Prior from '../prior.js'
 import * as Process from '../process/index.js'
 import { priorOf } from '../process/learned-prior.js'
@@ -103,12 +104,16 @@ let builtIn: ReadonlyMap<string, Entry> | undefined
 const builtIns = (): ReadonlyMap<string, Entry> =>
   (builtIn ??= new Map(constructors.map(entryOf).map((entry) => [plainKind(entry.specimen), entry])))
 
-/** 'Kernel.rbf'. A user's own kinds are marked, so that no built-in of today or of a later release is taken for one. */
-export const kindOf = (value: Named): string => {
+/** What all the values of one constructor share. */
+const definitionOf = (value: Named): unknown => (isComponent(value) ? value.definition : (value as Optimizer).rule)
+
+export const isBuiltIn = (value: Named): boolean => {
   const specimen = builtIns().get(plainKind(value))?.specimen
-  const same = specimen && (!isComponent(specimen) || specimen.definition === (value as Component).definition)
-  return same ? plainKind(value) : `custom ${plainKind(value)}`
+  return specimen !== undefined && definitionOf(specimen) === definitionOf(value)
 }
+
+/** 'Kernel.rbf'. A user's own kinds are marked, so that no built-in of today or of a later release is taken for one. */
+export const kindOf = (value: Named): string => (isBuiltIn(value) ? plainKind(value) : `custom ${plainKind(value)}`)
 
 /** The built-ins, and the user's constructors, by kind. */
 export const catalogueWith = (definitions: readonly Constructor[]): ReadonlyMap<string, Entry> =>

@@ -59,7 +59,7 @@ describe('the recipe of a fit', () => {
     ['Objective.exact couples all 500 rows', exact, {}],
     ['Objective.elbo couples all 500 rows', exact, { objective: Objective.elbo() }],
     ['Objective.collapsed couples all 500 rows', sparse(), { objective: Objective.collapsed() }],
-    ['L-BFGS needs all 500 rows', sparse(), { optimizer: Optimizer.lbfgs() }],
+    ['Optimizer.lbfgs needs all 500 rows', sparse(), { optimizer: Optimizer.lbfgs() }],
   ])('refuses minibatches where %s', (problem, subject, given) => {
     const faultsAt = (batchSize: number) =>
       faultsThrownBy('OptionError', () => recipe(subject, { ...given, batchSize }))

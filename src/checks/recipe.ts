@@ -1,7 +1,8 @@
 import { within } from '../../dsl/component/setting.js'
 import { failure, refuse } from '../../dsl/errors.js'
 import type { Training } from '../../dsl/model.js'
-import { adam, lbfgs } from '../../dsl/optimizer.js'
+import { adam, lbfgs } from '../../dsl/optimizer/index.js'
+import { isUpdateRule } from '../../dsl/optimizer/optimizer.js'
 import type { ModelState } from '../model/state.js'
 import type { CheckedData } from './data.js'
 import { chooseObjective, defaultObjective } from './objective.js'
@@ -27,17 +28,17 @@ export const recipeFor = (
   const optimizer = given.optimizer ?? own.optimizer ?? (splits ? onMinibatches[kind].optimizer : lbfgs())
   refuse('OptionError', within('fit.optimizer', optimizer.faults))
 
-  const stochastic = splits && optimizer.name === 'adam'
-  const inherited = given.optimizer?.name === 'lbfgs' && splits ? {} : own
+  const stochastic = splits && isUpdateRule(optimizer.rule)
+  const inherited = given.optimizer && splits && !stochastic ? {} : own
   const defaults = stochastic ? onMinibatches[kind] : { steps: 1000, batchSize: count }
   const batchSize = given.batchSize ?? inherited.batchSize ?? defaults.batchSize
   if (count === Infinity && !stochastic) {
-    const problem = 'L-BFGS needs all the data at each step, and this stream of tasks has no end'
+    const problem = `Optimizer.${optimizer.name} needs all the data at each step, and this stream of tasks has no end`
     throw failure('OptionError', { place: 'fit.optimizer', problem, remedy: 'Use Optimizer.adam' })
   }
   if (batchSize < count && !stochastic) {
     const problem = splits
-      ? `L-BFGS needs all ${count} ${kind} at each step, and cannot use minibatches of ${batchSize}`
+      ? `Optimizer.${optimizer.name} needs all ${count} ${kind} at each step, and cannot use minibatches of ${batchSize}`
       : `Objective.${objective.name} couples all ${count} rows, so minibatches of ${batchSize} cannot estimate it`
     const remedy = `Leave batchSize out, or ${splits ? 'use Optimizer.adam' : 'fit a variational model such as Process.sparse'}`
     throw failure('OptionError', { place: 'fit.batchSize', problem, remedy })

@@ -1,15 +1,15 @@
 import type { Backend, Executable } from '../backends/backend.js'
 import { type Program, showProgram } from '../compiler/program.js'
 
-export const cacheLimits = { programs: 32, bytes: 2 ** 29, bytesAfterLastWork: 2 ** 25 } as const
+export const cacheLimits = { programs: 32, bytes: 2 ** 29, bytesAfterLastUse: 2 ** 25 } as const
 
 /** A compiled program on loan. Two verbs that run at once never share one. */
 export interface Loan {
   readonly executable: Executable
   /** The array last written to each input, so that a large one that has not changed is not copied again. */
   readonly written: Map<string, WeakRef<Float64Array>>
-  /** A large program that has done its `lastWork` is not kept, so that the next can have its memory. */
-  giveBack(lastWork?: boolean): void
+  /** A large program that has done its `lastUse` is not kept, so that the next can have its memory. */
+  giveBack(lastUse?: boolean): void
 }
 
 /** The idle programs of each backend by their text, least recently used first. */
@@ -36,8 +36,8 @@ export const borrow = async (backend: Backend, program: Program, key: string = s
   const loan: Loan = {
     executable,
     written: new Map(),
-    giveBack: (lastWork) => {
-      const limit = lastWork ? cacheLimits.bytesAfterLastWork : cacheLimits.bytes
+    giveBack: (lastUse) => {
+      const limit = lastUse ? cacheLimits.bytesAfterLastUse : cacheLimits.bytes
       if (idle.has(key) || executable.bytes > limit) return executable.dispose()
       evict(idle.set(key, loan))
     },

@@ -40,7 +40,7 @@ export interface Request<Name extends string> {
   /** Jitter to start from. */
   readonly jitter?: readonly Jitter[]
   /** It runs so long that compiling it again would hardly show, as a fit does. */
-  readonly lastWork?: boolean
+  readonly lastUse?: boolean
 }
 
 const soundness = 'soundness of the factorisations'
@@ -67,7 +67,7 @@ export class Session<Name extends string> {
   /** `with`, for many loans of one program. Its graph is walked only once. */
   static lender<Name extends string>(
     { backend, precision, seed }: Environment,
-    { outputs, updates = {}, feeds, jitter = [], lastWork }: Request<Name>,
+    { outputs, updates = {}, feeds, jitter = [], lastUse }: Request<Name>,
   ): <Result>(use: (session: Session<Name>) => Promise<Result>) => Promise<Result> {
     const guards = guardsOf([...Object.values<Tensor>(outputs), ...Object.values(updates)])
     const flags = guards.length > 0 ? T.stack(guards.map(({ sound }) => sound)) : T.constant(1)
@@ -84,7 +84,7 @@ export class Session<Name extends string> {
         for (const [name, data] of feeds) session.write(name, data)
         return await use(session)
       } finally {
-        loan.giveBack(lastWork)
+        loan.giveBack(lastUse)
       }
     }
   }

@@ -1,5 +1,5 @@
 import { isOptions, optional, satisfying } from '../../dsl/component/setting.js'
-import type { Snapshot, Snapshots } from '../optimizers/search.js'
+import type { Snapshot, Snapshots } from '../training/training-run.js'
 import { fileError, type Format, pack, unpack } from './container.js'
 
 const format: Format = { name: 'stochos checkpoint', version: 1 }

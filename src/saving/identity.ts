@@ -1,10 +1,11 @@
 import { isParam } from '../../dsl/component/component.js'
 import { validate } from '../../dsl/component/tree.js'
 import type { Training } from '../../dsl/model.js'
+import { isBuiltIn, kindOf } from '../../dsl/spec/catalogue.js'
 import type { BatchSource } from '../batches/batches.js'
 import type { ModelState } from '../model/state.js'
 import type { Environment } from '../runtime/session.js'
-import type { Variable } from '../trace/trace.js'
+import type { TracedObjective } from '../trace/objective.js'
 import { digest } from './container.js'
 
 /**
@@ -13,7 +14,7 @@ import { digest } from './container.js'
  */
 export const identityOf = (
   { model }: ModelState,
-  variables: readonly Variable[],
+  { trace: { variables } }: TracedObjective,
   { objective, optimizer, steps, batchSize }: Required<Training>,
   batches: BatchSource,
   { seed, precision }: Environment,
@@ -33,7 +34,7 @@ export const identityOf = (
     ),
     options: JSON.stringify({
       objective: [objective.name, objective.args],
-      optimizer: [optimizer.name, optimizer.values],
+      optimizer: [isBuiltIn(optimizer) ? optimizer.name : kindOf(optimizer), optimizer.values],
       steps,
       batchSize,
       seed,

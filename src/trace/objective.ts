@@ -1,10 +1,13 @@
 import type { Objective } from '../../dsl/objective/objective.js'
+import { differentiate } from '../../dsl/tensor/differentiate.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import type { BatchSource } from '../batches/batches.js'
+import type { ModelState } from '../model/state.js'
+import type { Environment, Feeds } from '../runtime/session.js'
 import { objectiveOfRows } from './rows.js'
 import { objectiveOfTasks } from './tasks.js'
-import type { ModelTrace } from './trace.js'
+import { type ModelTrace, traceOf, type Variable } from './trace.js'
 
 /** What a fit maximises: the objective, plus the log-density of any priors. */
 export const traceObjective = (
@@ -16,4 +19,27 @@ export const traceObjective = (
     batches.kind === 'rows' ? objectiveOfRows(trace, objective, batches) : objectiveOfTasks(trace, objective, batches)
   const logPrior = trace.logPrior()
   return { value: T.add(objectiveValue, logPrior), logPrior }
+}
+
+/** The objective and its gradient, as functions of the unconstrained numbers of the trainable parameters. */
+export interface TracedObjective {
+  readonly trace: ModelTrace
+  readonly variables: readonly Variable[]
+  readonly feeds: Feeds
+  readonly value: Tensor
+  /** One for each of `variables`. */
+  readonly gradients: readonly Tensor[]
+}
+
+export const traceForTraining = (
+  state: ModelState,
+  objective: Objective,
+  batches: BatchSource,
+  environment: Environment,
+): TracedObjective => {
+  const trace = traceOf(state, environment, true)
+  const { value } = traceObjective(trace, objective, batches)
+  const { trainable: variables, feeds } = trace
+  const inputs = variables.map(({ input }) => input)
+  return { trace, variables, feeds, value, gradients: differentiate(value, inputs) }
 }

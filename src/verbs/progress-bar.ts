@@ -1,4 +1,4 @@
-import type { Progress } from '../optimizers/monitor.js'
+import type { Progress } from '../training/monitor.js'
 
 export interface ProgressBarOptions {
   /** Default 'fit'. */

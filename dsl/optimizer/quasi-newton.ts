@@ -1,5 +1,5 @@
-import { addScaled, dot, lineSearch, type Measure, type Probe } from './line-search.js'
-import type { StopReason } from './search.js'
+import { addScaled, dot, lineSearch, type EvaluateLoss, type Loss } from './line-search.js'
+import type { StopReason } from './optimizer.js'
 
 /** One step, and the change that it made in the gradient. */
 interface Curvature {
@@ -39,39 +39,42 @@ export interface Descent {
 
 /** L-BFGS. It yields the point after each step, the last with the reason to stop. The loss never rises. */
 export async function* descend(
-  measure: Measure,
-  start: Probe,
+  evaluate: EvaluateLoss,
+  start: Loss,
   { steps, memory, tolerance }: Descent,
-): AsyncGenerator<{ probe: Probe; stopReason?: StopReason }> {
-  let probe = start
+): AsyncGenerator<{ reached: Loss; stopReason?: StopReason }> {
+  let reached = start
   let pairs: Curvature[] = []
   let smallGains = 0
-  const advance = (): Promise<Probe | undefined> => {
-    const direction = directionFrom(probe.gradient, pairs)
+  const advance = (): Promise<Loss | undefined> => {
+    const direction = directionFrom(reached.gradient, pairs)
     // With no curvature known yet, the first trial moves no number by more than 1.
     const length = pairs.length > 0 ? 1 : 1 / Math.max(1e-3, largest(direction))
-    return lineSearch(measure, probe, direction, length, 0.01 * tolerance * Math.max(1, Math.abs(probe.loss)))
+    return lineSearch(evaluate, reached, direction, length, 0.01 * tolerance * Math.max(1, Math.abs(reached.loss)))
   }
 
   for (let step = 1; step <= steps; step++) {
-    const scale = Math.max(1, Math.abs(probe.loss))
-    let next = largest(probe.gradient) > 0 ? await advance() : undefined
+    const scale = Math.max(1, Math.abs(reached.loss))
+    let next = largest(reached.gradient) > 0 ? await advance() : undefined
     if (!next && pairs.length > 0) {
       pairs = []
       next = await advance()
     }
     if (!next) {
       // Near a minimum a gradient g is worth about g², so below this the rest is lost in rounding.
-      const flat = smallGains > 0 || largest(probe.gradient) <= Math.sqrt(tolerance) * scale
-      return yield { probe, stopReason: flat ? 'converged' : 'stalled' }
+      const flat = smallGains > 0 || largest(reached.gradient) <= Math.sqrt(tolerance) * scale
+      return yield { reached, stopReason: flat ? 'converged' : 'stalled' }
     }
-    const pair = { step: addScaled(next.point, -1, probe.point), change: addScaled(next.gradient, -1, probe.gradient) }
+    const pair = {
+      step: addScaled(next.point, -1, reached.point),
+      change: addScaled(next.gradient, -1, reached.gradient),
+    }
     if (dot(pair.step, pair.change) > 1e-10 * Math.sqrt(dot(pair.step, pair.step) * dot(pair.change, pair.change)))
       pairs = [...pairs, pair].slice(-memory)
     // One small gain can be a poor direction in a curved valley, so it takes two in a row.
-    smallGains = probe.loss - next.loss <= tolerance * scale ? smallGains + 1 : 0
-    probe = next
-    if (smallGains === 2) return yield { probe, stopReason: 'converged' }
-    yield { probe, stopReason: step === steps ? 'step limit' : undefined }
+    smallGains = reached.loss - next.loss <= tolerance * scale ? smallGains + 1 : 0
+    reached = next
+    if (smallGains === 2) return yield { reached, stopReason: 'converged' }
+    yield { reached, stopReason: step === steps ? 'step limit' : undefined }
   }
 }

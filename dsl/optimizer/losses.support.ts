@@ -1,9 +1,9 @@
-import type { Measure, Probe } from './line-search.js'
+import type { EvaluateLoss, Loss } from './line-search.js'
 
-export type Landscape = (point: Float64Array) => Probe
+export type LossFunction = (point: Float64Array) => Loss
 
 /** Σ 100·(xᵢ₊₁ − xᵢ²)² + (1 − xᵢ)², which is 0 where every coordinate is 1. */
-export const rosenbrock: Landscape = (point) => {
+export const rosenbrock: LossFunction = (point) => {
   const gradient = new Float64Array(point.length)
   let loss = 0
   for (let place = 0; place + 1 < point.length; place++) {
@@ -17,22 +17,22 @@ export const rosenbrock: Landscape = (point) => {
 
 /** ½·Σ curvatureᵢ·xᵢ² */
 export const bowl =
-  (...curvatures: number[]): Landscape =>
+  (...curvatures: number[]): LossFunction =>
   (point) => ({
     point,
     loss: point.reduce((total, value, place) => total + 0.5 * curvatures[place] * value ** 2, 0),
     gradient: point.map((value, place) => curvatures[place] * value),
   })
 
-/** A measure that fails outside the allowed region, and the points that it was asked about. */
-export const surveyed = (
-  landscape: Landscape,
+/** An evaluation that fails outside the allowed region, and the points that it was asked about. */
+export const recorded = (
+  loss: LossFunction,
   allowed: (point: Float64Array) => boolean = () => true,
-): { measure: Measure; asked: Float64Array[] } => {
+): { evaluate: EvaluateLoss; asked: Float64Array[] } => {
   const asked: Float64Array[] = []
-  const measure: Measure = async (point) => {
+  const evaluate: EvaluateLoss = async (point) => {
     asked.push(point)
-    return allowed(point) ? landscape(point) : undefined
+    return allowed(point) ? loss(point) : undefined
   }
-  return { measure, asked }
+  return { evaluate, asked }
 }

@@ -1,32 +1,35 @@
 import { isStochosError } from '../../dsl/errors.js'
 import { lookup } from '../../dsl/lookup.js'
-import type { AdamSettings } from '../../dsl/optimizer.js'
+import type { Optimizer, StopReason, UpdateRule } from '../../dsl/optimizer/optimizer.js'
 import type { RunQueue } from '../backends/backend.js'
 import { type Jitter, requireFinite, Session } from '../runtime/session.js'
-import { bestOf, bestValue, dueStep, ratesAt, ratesInput, stepProgram } from './adam-step.js'
-import type { Outcome, Search, Snapshot, StopReason } from './search.js'
+import type { Outcome, Snapshot, TrainingRun } from './training-run.js'
+import { bestOf, bestValue, nextStep, stepInput, updateProgram } from './update-program.js'
 
 /** On a device, about this much work is sent before its values are read: often enough for a progress bar, and to abort. */
-const burstMs = 50
+const queuedMs = 50
 /** How often the parameters are copied from a device, in case it is lost. */
 const rescueMs = 1000
 
-export const runAdam = (search: Search, settings: AdamSettings): Promise<Outcome> => {
-  const { variables, steps, report, history, snapshots } = search
-  const program = stepProgram(search, settings)
-  const state = Object.keys(program.updates ?? {}).filter((name) => name !== dueStep)
+/** Runs an update rule, one program for each step, with its state on the backend. */
+export const runUpdates = (run: TrainingRun, optimizer: Optimizer, rule: UpdateRule): Promise<Outcome> => {
+  const { steps, report, history, snapshots } = run
+  const { variables } = run.objective
+  const { inputAt, ...program } = updateProgram(run, optimizer, rule)
+  const state = Object.keys(program.updates ?? {}).filter((name) => name !== nextStep)
   const resumed = snapshots?.resumed
   for (const value of resumed?.arrays.get('history') ?? []) history.push(value)
   const feeds = new Map([
     ...program.feeds,
     ...(resumed ? state.map((name) => [name, lookup(resumed.arrays, name)] as const) : []),
   ])
-  search.reached(variables.map(({ slot }) => lookup(feeds, bestOf(slot))))
+  const startingPoint = variables.map(({ slot }) => lookup(feeds, bestOf(slot)))
+  if (history.length > 1) run.onPoint(startingPoint)
   return Session.with(
-    search.environment,
-    { ...program, feeds, jitter: resumed?.jitter, lastWork: true },
+    run.environment,
+    { ...program, feeds, jitter: resumed?.jitter, lastUse: true },
     async (session) => {
-      // A step that fails climbs the whole ladder of jitters, and the point that is kept needs none of that.
+      // A step that fails tries every jitter, and the point that is kept needs none of that.
       let jitter: readonly Jitter[] = session.jitter
       const snapshot = async (): Promise<Snapshot> => {
         const arrays = await Promise.all(state.map(async (name) => [name, await session.read(name)] as const))
@@ -41,13 +44,13 @@ export const runAdam = (search: Search, settings: AdamSettings): Promise<Outcome
         jitter,
       })
 
-      const prepare = async (step: number, isAlone: boolean): Promise<void> => {
-        session.write(ratesInput, ratesAt(step, steps, settings, isAlone))
-        if (search.batchAt) session.startRound(step, await search.batchAt(step))
+      const prepare = async (step: number, isQueued: boolean): Promise<void> => {
+        session.write(stepInput, inputAt(step, isQueued))
+        if (run.batchAt) session.startRound(step, await run.batchAt(step))
       }
       /** The value of one step, with more jitter if it needs that; or nothing if it diverges. */
-      const alone = async (step: number): Promise<number[] | undefined> => {
-        await prepare(step, true)
+      const runOne = async (step: number): Promise<number[] | undefined> => {
+        await prepare(step, false)
         try {
           const outputs = await session.run()
           requireFinite('the objective at the starting values', outputs.value)
@@ -61,27 +64,28 @@ export const runAdam = (search: Search, settings: AdamSettings): Promise<Outcome
         }
       }
       /** The values of some steps in a row, up to the first that fails. */
-      const together = async (queue: RunQueue, first: number, count: number): Promise<number[]> => {
+      const runQueued = async (queue: RunQueue, first: number, count: number): Promise<number[]> => {
         for (let step = first; step < first + count; step++) {
-          await prepare(step, false)
+          await prepare(step, true)
           queue.send()
         }
-        return (await queue.receive()).filter(({ sound }) => sound[0] === 1).map(({ value }) => value[0])
+        return (await queue.receive()).filter(({ ok }) => ok[0] === 1).map(({ value }) => value[0])
       }
 
       const { queue } = session
-      let [burst, rescuedAt] = [1, -Infinity]
+      let [queueLength, rescuedAt] = [1, -Infinity]
       while (history.length <= steps) {
         const [first, started] = [history.length, performance.now()]
-        const count = Math.min(burst, steps + 1 - first)
-        const values = await (queue && count > 1 ? together(queue, first, count) : alone(first))
+        const count = Math.min(queueLength, steps + 1 - first)
+        const values = await (queue && count > 1 ? runQueued(queue, first, count) : runOne(first))
         if (!values) return finish('diverged')
+        if (first === 1) run.onPoint(startingPoint)
         if (queue) {
-          const fitting = Math.min(queue.capacity, 2 * burst, (count * burstMs) / (performance.now() - started))
+          const fitting = Math.min(queue.capacity, 2 * queueLength, (count * queuedMs) / (performance.now() - started))
           // A step that failed is taken again alone, to find out why.
-          burst = values.length < count ? 1 : Math.max(1, Math.floor(fitting))
+          queueLength = values.length < count ? 1 : Math.max(1, Math.floor(fitting))
           if (first > 0 && started - rescuedAt > rescueMs) {
-            search.reached(await bestPoint())
+            run.onPoint(await bestPoint())
             rescuedAt = started
           }
         }

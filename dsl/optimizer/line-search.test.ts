@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { expectClose } from '../../tests/support/expectations.support.js'
-import { bowl, rosenbrock, surveyed } from './landscapes.support.js'
+import { bowl, rosenbrock, recorded } from './losses.support.js'
 import { lineSearch } from './line-search.js'
 
 describe('lineSearch', () => {
@@ -14,7 +14,7 @@ describe('lineSearch', () => {
     const property = fc.asyncProperty(coordinate, coordinate, fc.integer({ min: -8, max: 2 }), async (x, y, power) => {
       const start = rosenbrock(Float64Array.of(x, y))
       const downhill = start.gradient.map((value) => -value)
-      const found = await lineSearch(surveyed(rosenbrock).measure, start, downhill, 10 ** power)
+      const found = await lineSearch(recorded(rosenbrock).evaluate, start, downhill, 10 ** power)
       if (!found) return expect.fail('it found no lower point')
       const alongStep = ([first, second]: Float64Array): number =>
         first * (found.point[0] - x) + second * (found.point[1] - y)
@@ -27,26 +27,26 @@ describe('lineSearch', () => {
 
   it('gives up at once where nothing but rounding is left to gain', async () => {
     const level = { ...from, gradient: Float64Array.of(-1e-12) }
-    const { measure, asked } = surveyed((point) => ({ ...level, point }))
-    expect(await lineSearch(measure, level, forwards, 1, 1e-11)).toBeUndefined()
+    const { evaluate, asked } = recorded((point) => ({ ...level, point }))
+    expect(await lineSearch(evaluate, level, forwards, 1, 1e-11)).toBeUndefined()
     expect(asked).toHaveLength(1)
   })
 
-  it('measures once when the first length will do', async () => {
-    const { measure, asked } = surveyed(parabola)
-    expect((await lineSearch(measure, from, forwards, 0.75))?.point).toEqual(Float64Array.of(-0.25))
+  it('evaluates once when the first length will do', async () => {
+    const { evaluate, asked } = recorded(parabola)
+    expect((await lineSearch(evaluate, from, forwards, 0.75))?.point).toEqual(Float64Array.of(-0.25))
     expect(asked).toHaveLength(1)
   })
 
   it.each([1.95, 4])('lands on the minimum of a parabola after overshooting to %d', async (length) => {
-    const { measure, asked } = surveyed(parabola)
-    expectClose((await lineSearch(measure, from, forwards, length))?.point, [0])
+    const { evaluate, asked } = recorded(parabola)
+    expectClose((await lineSearch(evaluate, from, forwards, length))?.point, [0])
     expect(asked).toHaveLength(2)
   })
 
   it('takes any decrease short of a region that cannot be computed', async () => {
-    const { measure } = surveyed(parabola, ([x]) => x < -0.999)
-    const found = await lineSearch(measure, from, forwards, 1)
+    const { evaluate } = recorded(parabola, ([x]) => x < -0.999)
+    const found = await lineSearch(evaluate, from, forwards, 1)
     expect(found?.point[0]).toBeLessThan(-0.999)
     expect(found?.loss).toBeLessThan(from.loss)
   })
@@ -55,8 +55,8 @@ describe('lineSearch', () => {
     ['nothing can be computed', () => false, forwards],
     ['the direction leads uphill', () => true, Float64Array.of(-1)],
   ])('gives up after a bounded effort when %s', async (_title, allowed, direction) => {
-    const { measure, asked } = surveyed(parabola, allowed)
-    expect(await lineSearch(measure, from, direction, 1)).toBeUndefined()
+    const { evaluate, asked } = recorded(parabola, allowed)
+    expect(await lineSearch(evaluate, from, direction, 1)).toBeUndefined()
     expect(asked.length).toBeLessThanOrEqual(25)
   })
 })

@@ -1,12 +1,12 @@
 /** A function to minimise, at one point. */
-export interface Probe {
+export interface Loss {
   readonly point: Float64Array
   readonly loss: number
   readonly gradient: Float64Array
 }
 
 /** Gives `undefined` where the function cannot be computed. */
-export type Measure = (point: Float64Array) => Promise<Probe | undefined>
+export type EvaluateLoss = (point: Float64Array) => Promise<Loss | undefined>
 
 export const dot = (first: Float64Array, second: Float64Array): number =>
   first.reduce((total, value, place) => total + value * second[place], 0)
@@ -42,22 +42,22 @@ const between = (good: Trial, other: Trial): number => {
  * It stops once what is left to gain is `negligible`, for further trials would only compare rounding errors.
  */
 export const lineSearch = async (
-  measure: Measure,
-  from: Probe,
+  evaluate: EvaluateLoss,
+  from: Loss,
   direction: Float64Array,
   firstLength: number,
   negligible: number = 0,
-): Promise<Probe | undefined> => {
+): Promise<Loss | undefined> => {
   const startSlope = dot(from.gradient, direction)
   let good: Trial = { length: 0, loss: from.loss, slope: startSlope }
   let beyond: Trial | undefined
-  let best: Probe | undefined
+  let best: Loss | undefined
   for (let trials = 0, length = firstLength; trials < mostTrials; trials++) {
-    const probe = await measure(addScaled(from.point, length, direction))
-    const trial = { length, loss: probe?.loss ?? Infinity, slope: probe ? dot(probe.gradient, direction) : NaN }
+    const reached = await evaluate(addScaled(from.point, length, direction))
+    const trial = { length, loss: reached?.loss ?? Infinity, slope: reached ? dot(reached.gradient, direction) : NaN }
     if (trial.loss > from.loss + sufficientDecrease * length * startSlope || trial.loss >= good.loss) beyond = trial
     else {
-      best = probe
+      best = reached
       // Next to a failure the curvature condition may hold nowhere, so any real decrease will do.
       if (Math.abs(trial.slope) <= -curvature * startSlope || beyond?.loss === Infinity) break
       if (trial.slope * (length - good.length) >= 0) beyond = good

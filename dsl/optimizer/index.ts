@@ -1,0 +1,3 @@
+export { adam } from './adam.js'
+export { lbfgs } from './lbfgs.js'
+export { define } from './optimizer.js'

@@ -1,0 +1,117 @@
+import { failure } from '../../dsl/errors.js'
+import { lookup } from '../../dsl/lookup.js'
+import type { Iterate, Optimizer, SearchInputs, SearchRule, StopReason } from '../../dsl/optimizer/optimizer.js'
+import * as T from '../../dsl/tensor/index.js'
+import { sizeOf } from '../../dsl/tensor/shape.js'
+import { quote } from '../../dsl/wording.js'
+import { drawsFor } from '../draws.js'
+import { requireFinite, Session } from '../runtime/session.js'
+import type { Outcome, TrainingRun } from './training-run.js'
+
+/** Thrown through a search from `evaluate` when the signal fires, so that no search has to look for it. */
+const aborted = new Error('The fit was aborted')
+
+const fault = ({ name }: Optimizer, key: string, problem: string, remedy: string): Error =>
+  failure('OptionError', { place: `Optimizer.${name}.${key}`, problem, remedy })
+
+export const startsOf = (optimizer: Optimizer, rule: SearchRule): number => {
+  const starts = rule.starts ? rule.starts(optimizer.values) : 1
+  if (Number.isInteger(starts) && starts > 0) return starts
+  throw fault(optimizer, 'starts', `it returned ${quote(starts)}`, 'Return a whole number, 1 or more')
+}
+
+/** Runs a search on the host. The backend computes the values and gradients that it asks for. */
+export const runSearch = (run: TrainingRun, optimizer: Optimizer, rule: SearchRule): Promise<Outcome> => {
+  const { objective, environment, steps, history, report, snapshots } = run
+  const { variables, feeds } = objective
+  const initial = Float64Array.from(variables.flatMap(({ slot }) => [...lookup(feeds, slot)]))
+  const split = (point: Float64Array): Float64Array[] => {
+    let end = 0
+    return variables.map(({ start }) => point.slice(end, (end += start.data.length)))
+  }
+  const copyOf = (point: Float64Array | undefined, use: string): Float64Array => {
+    if (point?.length === initial.length) return Float64Array.from(point)
+    const remedy = `Give a Float64Array of ${initial.length} numbers, like start.point`
+    throw fault(optimizer, 'search', `it ${use} the point ${quote(point)}`, remedy)
+  }
+  const flat = objective.gradients.map((gradient) => T.reshape(gradient, [sizeOf(gradient.shape)]))
+  // Checkpoints hold each evaluation as the loss and its gradient.
+  const outputs = { loss: T.neg(objective.value), gradient: T.neg(T.concat([T.zeros([0]), ...flat])) }
+
+  return Session.with(environment, { outputs, feeds, lastUse: true }, async (session) => {
+    // Jitter is found at the start and then held, so that every point is evaluated by the same function.
+    const first = await session.run()
+    requireFinite('the objective at the starting values', first.loss)
+    split(first.gradient).forEach((gradient, place) =>
+      requireFinite(`the gradient by ${variables[place].name}`, gradient),
+    )
+    const start: Iterate = { point: initial.slice(), value: -first.loss[0], gradient: first.gradient.map((x) => -x) }
+
+    // A search is a function of its evaluations, so a snapshot is their record, and resuming replays it.
+    const record = new Map(snapshots?.resumed?.arrays)
+    const keep = async (): Promise<void> => snapshots?.keep({ arrays: record, jitter: session.jitter })
+    const lossAndGradientAt = async (point: Float64Array): Promise<Float64Array> => {
+      split(point).forEach((values, place) => session.write(variables[place].slot, values))
+      const { outputs, failed } = await session.attempt()
+      const numbers = new Float64Array(1 + point.length).fill(failed ? NaN : outputs.loss[0], 0, 1)
+      numbers.set(outputs.gradient, 1)
+      return numbers
+    }
+    let count = 0
+    const evaluateNow: SearchInputs['evaluate'] = async (point) => {
+      if (!(await run.pause())) throw aborted
+      const name = `measurement ${count++}`
+      const numbers = record.get(name) ?? (await lossAndGradientAt(point))
+      if (snapshots && !record.has(name)) {
+        record.set(name, numbers)
+        if (snapshots.isDue()) await keep()
+      }
+      if (!numbers.every(Number.isFinite)) return undefined
+      return { point, value: -numbers[0], gradient: numbers.subarray(1).map((x) => -x) }
+    }
+    // The program holds one point at a time, so evaluations that are asked for together take turns.
+    let pending: Promise<unknown> = Promise.resolve()
+    const evaluate: SearchInputs['evaluate'] = (asked) => {
+      const point = copyOf(asked, 'evaluates')
+      const result = pending.then(() => evaluateNow(point))
+      pending = result.catch(() => undefined)
+      return result
+    }
+
+    let best = { point: split(initial), value: start.value }
+    const limit = steps * startsOf(optimizer, rule)
+    const follow = async (): Promise<StopReason> => {
+      if (!(await report([start.value]))) return 'aborted'
+      if (limit === 0) return 'step limit'
+      const draws = drawsFor(environment.seed, 'restarts')
+      const search = rule.search({ start, evaluate, steps, precision: environment.precision, draws }, optimizer.values)
+      if (!search?.[Symbol.asyncIterator])
+        throw fault(optimizer, 'search', `it returned ${quote(search)}`, 'Write it as async *search(inputs, settings)')
+      let returned: StopReason = 'converged'
+      const withReturn = async function* () {
+        returned = (yield* search) ?? returned
+      }
+      for await (const step of withReturn()) {
+        if (!Number.isFinite(step?.value))
+          throw fault(optimizer, 'search', `it yielded ${quote(step)}`, 'Yield a point that evaluate could compute')
+        if (step.value >= best.value) best = { point: split(copyOf(step.point, 'yields')), value: step.value }
+        run.onPoint(best.point)
+        const stopReason = step.stopReason ?? (history.length === limit ? 'step limit' : undefined)
+        if (!(await report([step.value], stopReason))) return 'aborted'
+        if (stopReason) return stopReason
+      }
+      return returned
+    }
+    await keep()
+    const stopReason = await follow()
+      .catch(async (thrown: unknown): Promise<StopReason> => {
+        if (thrown !== aborted) throw thrown
+        // The step that was cut short is reported, with no gain, so that onProgress hears of the end.
+        await report(history.slice(-1))
+        return 'aborted'
+      })
+      .finally(() => pending)
+    await keep()
+    return { ...best, stopReason, jitter: session.jitter }
+  })
+}

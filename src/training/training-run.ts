@@ -1,0 +1,40 @@
+import type { StopReason } from '../../dsl/optimizer/optimizer.js'
+import type { Batch } from '../batches/batch.js'
+import type { Environment, Jitter } from '../runtime/session.js'
+import type { TracedObjective } from '../trace/objective.js'
+import type { Monitor } from './monitor.js'
+
+/** The unconstrained numbers of each trainable parameter. */
+export type Point = readonly Float64Array[]
+
+/** All that a run needs to go on as if it had never stopped. */
+export interface Snapshot {
+  readonly arrays: ReadonlyMap<string, Float64Array>
+  readonly jitter: readonly Jitter[]
+}
+
+export interface Snapshots {
+  readonly resumed?: Snapshot
+  isDue(): boolean
+  keep(snapshot: Snapshot): Promise<void>
+}
+
+/** What either loop is given: the objective to maximise, the step limit, and whom to tell. */
+export interface TrainingRun extends Monitor {
+  readonly objective: TracedObjective
+  readonly environment: Environment
+  readonly steps: number
+  readonly snapshots?: Snapshots
+  /** Set if the value is only an estimate, from a batch or from draws: the inputs that change at each step. */
+  batchAt?(step: number): Promise<Batch['feeds']>
+  /** Called, from the first step on, with a point to fall back on, should the backend fail. */
+  onPoint(point: Point): void
+}
+
+/** The best point that a run reached, or the last if its values were only estimates. */
+export interface Outcome {
+  readonly point: Point
+  readonly value: number
+  readonly stopReason: StopReason
+  readonly jitter: readonly Jitter[]
+}

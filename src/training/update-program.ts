@@ -1,0 +1,104 @@
+import { failure } from '../../dsl/errors.js'
+import { lookup } from '../../dsl/lookup.js'
+import type { Optimizer, UpdateRule } from '../../dsl/optimizer/optimizer.js'
+import * as T from '../../dsl/tensor/index.js'
+import { input, isTensor, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
+import { counterLimit } from '../../dsl/tensor/random.js'
+import { sameShape, showShape } from '../../dsl/tensor/shape.js'
+import { quote } from '../../dsl/wording.js'
+import { guardsOf } from '../compiler/guards.js'
+import { substitute } from '../compiler/substitute.js'
+import type { Request } from '../runtime/session.js'
+import type { TrainingRun } from './training-run.js'
+
+/** What the host writes for step t: the rule's coefficients, then t (or −1 if the step is not queued), and t + 1. */
+export const stepInput = 'step coefficients'
+/**
+ * The next queued step that is allowed to commit: after a step that fails, those queued behind it change nothing.
+ * Only the program writes it, since a write to the state from the host can cost as much as a step.
+ */
+export const nextStep = 'next step'
+export const bestValue = 'best value'
+export const bestOf = (slot: string): string => `best ${slot}`
+
+export interface UpdateProgram extends Request<'value' | 'norm' | 'ok'> {
+  /** The numbers for `stepInput`. */
+  inputAt(step: number, isQueued: boolean): Float64Array
+}
+
+const isFinite = (x: Tensor): Tensor => T.less(T.abs(x), 3e38)
+
+/** One program for a whole step: value, gradient, update and the best point so far. A run that fails changes no state. */
+export const updateProgram = (
+  { objective: { variables, value, gradients, feeds }, steps, batchAt }: TrainingRun,
+  { name, values: settings }: Optimizer,
+  rule: UpdateRule,
+): UpdateProgram => {
+  const fault = (key: string, problem: string, remedy: string): Error =>
+    failure('OptionError', { place: `Optimizer.${name}.${key}`, problem, remedy })
+  // The run after the last step only evaluates where that step led, so its update is never read.
+  const schedule = Math.max(1, steps)
+  const coefficientsAt = (step: number): Readonly<Record<string, number>> =>
+    rule.coefficients?.({ step: Math.min(step, schedule - 1), steps: schedule }, settings) ?? {}
+  const keys = Object.keys(coefficientsAt(0))
+  const inputAt: UpdateProgram['inputAt'] = (step, isQueued) => {
+    const found = coefficientsAt(step)
+    const bad = keys.find((key) => !Number.isFinite(found[key]))
+    if (bad !== undefined)
+      throw fault(
+        'coefficients',
+        `${bad} is ${quote(found[bad])} at step ${step}`,
+        'Return the same finite numbers by name at every step',
+      )
+    return Float64Array.of(
+      ...keys.map((key) => found[key]),
+      isQueued ? step % counterLimit : -1,
+      (step + 1) % counterLimit,
+    )
+  }
+
+  const [fromHost, next] = [input(stepInput, [keys.length + 2]), input(nextStep, [])]
+  const coefficients = Object.fromEntries(keys.map((key, place) => [key, T.at(fromHost, place)]))
+  const [step, following] = [T.at(fromHost, keys.length), T.at(fromHost, keys.length + 1)]
+  const norm = T.sqrt(gradients.reduce((total, gradient) => T.add(total, T.sum(T.square(gradient))), T.constant(0)))
+  const mayCommit = T.maximum(T.equal(next, step), T.less(step, 0))
+  const ok = guardsOf([value]).reduce(
+    (all, guard) => T.mul(all, guard.sound),
+    T.mul(mayCommit, isFinite(value), isFinite(norm)),
+  )
+  // The largest of many estimates is only the luckiest, so among estimates the last point that worked is kept.
+  const improved = batchAt ? ok : T.mul(ok, T.less(input(bestValue, []), value))
+
+  const updates: Record<string, Tensor> = { [bestValue]: T.where(improved, value, input(bestValue, [])) }
+  const initial = new Map(feeds).set(bestValue, Float64Array.of(-3e38)).set(nextStep, Float64Array.of(0))
+  const committedState = new Map<Tensor, Tensor>()
+  const points: Record<string, Tensor> = {}
+  variables.forEach(({ name: parameter, slot, input: point, start }, place) => {
+    const state = Object.fromEntries((rule.state ?? []).map((key) => [key, input(`${key} of ${slot}`, point.shape)]))
+    const result = rule.update({ point, gradient: gradients[place], gradientNorm: norm, state, coefficients }, settings)
+    const checked = (what: string, updated: unknown): Tensor => {
+      if (isTensor(updated) && sameShape(updated.shape, point.shape)) return updated
+      const found = isTensor(updated) ? `of shape ${showShape(updated.shape)}` : quote(updated)
+      const remedy = `Return { point, state }, with tensors of the parameter's shape, ${showShape(point.shape)}`
+      throw fault('update', `its ${what} for ${parameter} is ${found}`, remedy)
+    }
+    for (const [key, old] of Object.entries(state)) {
+      const updated = checked(`state ${quote(key)}`, result?.state?.[key])
+      committedState.set(updated, (updates[`${key} of ${slot}`] = T.where(ok, updated, old)))
+      initial.set(`${key} of ${slot}`, new Float64Array(start.data.length))
+    }
+    updates[slot] = points[slot] = checked('point', result?.point)
+    updates[bestOf(slot)] = T.where(improved, point, input(bestOf(slot), point.shape))
+    initial.set(bestOf(slot), lookup(feeds, slot))
+  })
+  // The new points read the state as it is committed, so that it is stored once and their loops fuse with its own.
+  const unchanged = new Set(topologicalOrder([ok, ...variables.map(({ input }) => input)]))
+  const moved = substitute(points, (tensor) => (unchanged.has(tensor) ? tensor : committedState.get(tensor)))
+  for (const { slot, input: point } of variables) updates[slot] = T.where(ok, moved[slot], point)
+  return {
+    outputs: { value, norm, ok },
+    updates: { ...updates, [nextStep]: T.where(ok, following, next) },
+    feeds: initial,
+    inputAt,
+  }
+}
