@@ -5,6 +5,7 @@ import { type Param, positive, readValue, real } from '../param.js'
 import type { Tensor } from '../tensor/node.js'
 import type { Shape } from '../tensor/shape.js'
 import { printsAsFormula } from './formula.js'
+import { type Nesting, nestingOf, shallow } from './nesting.js'
 import { hasRole, isOptions, readSettings, type Settings, type ValueOf } from './setting.js'
 
 /** Defaults, by name. A default also sets its place's constraint: a bare one is positive if all its numbers are. */
@@ -37,6 +38,7 @@ export interface Definition<Behaviour> {
   readonly zeroIfFixed: readonly string[]
   readonly settings: Settings
   readonly infix?: string
+  readonly associative?: string
   /** From the arguments, with tensors for parameters and behaviours for inner components, what the component does. */
   build(bound: Readonly<Record<string, unknown>>, site: Site): Behaviour
 }
@@ -53,6 +55,8 @@ export interface Component<Role extends string = string, Behaviour = unknown> {
   readonly definition: Definition<Behaviour>
   /** @internal */
   readonly faults: readonly Fault[]
+  /** @internal */
+  readonly nesting: Nesting
   /** A short formula. */
   toString(): string
   /** For the type checker alone. */
@@ -104,6 +108,8 @@ export interface Declaration<P extends ParamDefaults, S extends Settings> {
   readonly zeroIfFixed?: readonly (keyof P & string)[]
   /** A sign to print between its inner parts, in place of its name. */
   readonly infix?: string
+  /** For a combinator with f(f(a, b), c) = f(a, b, c): its one setting, the list of parts. A very long fold is then flattened. */
+  readonly associative?: NoInfer<keyof S & string>
 }
 
 /** No parameters, or no settings. */
@@ -150,7 +156,7 @@ const defaultOf = (given: Param | Nested): Param => {
 /** The constructor of a combinator. It never throws: faults are kept, and reported with their paths by the first verb. */
 export const defineComponent = <Role extends string, Behaviour, P extends ParamDefaults, S extends Settings>(
   role: Role,
-  { name, params, settings, zeroIfFixed = [], infix }: Declaration<P, S>,
+  { name, params, settings, zeroIfFixed = [], infix, associative }: Declaration<P, S>,
   build: (bound: Bound<P, S>, site: Site) => Behaviour,
 ): ((options?: unknown) => Component<Role, Behaviour>) => {
   const definition: Definition<Behaviour> = {
@@ -159,6 +165,7 @@ export const defineComponent = <Role extends string, Behaviour, P extends ParamD
     zeroIfFixed,
     settings: settings ?? {},
     infix,
+    associative,
     build: (bound, site) => build(strict(bound) as Bound<P, S>, site),
   }
   return (options) => {
@@ -168,7 +175,8 @@ export const defineComponent = <Role extends string, Behaviour, P extends ParamD
       const given = isOptions(options) ? options[key] : undefined
       return isParam(given) ? given : { ...initial, ...(given !== undefined && readValue(given)) }
     })
-    return { role, name, args: { ...own, ...values }, definition, faults, ...printsAsFormula }
+    const args = shallow(definition, { ...own, ...values })
+    return { role, name, args, definition, faults, nesting: nestingOf(definition, args), ...printsAsFormula }
   }
 }
 

@@ -3,6 +3,11 @@ import type { Param } from '../param.js'
 import type { Component } from './component.js'
 
 const longest = 400
+const mostParts = 64
+
+/** Each of a few parts, and of very many the first two and a count. */
+const listed = (parts: readonly Component[], show: (part: Component) => string): string[] =>
+  parts.length <= mostParts ? parts.map(show) : [...parts.slice(0, 2).map(show), `… ${parts.length - 2} more`]
 
 const showNumber = (value: number): string => String(Number(value.toPrecision(4)))
 
@@ -28,7 +33,7 @@ const formulaOf = (part: Component, depth: number, outer?: string): string => {
   if (depth === 0 && inner.length > 0) return `${name}(…)`
   const { infix, params, settings } = definition
   if (infix && inner.length > 1) {
-    const terms = inner.map((one) => formulaOf(one, depth - 1, infix)).join(` ${infix} `)
+    const terms = listed(inner, (one) => formulaOf(one, depth - 1, infix)).join(` ${infix} `)
     return outer && outer !== infix && infix === '+' ? `(${terms})` : terms
   }
   const shown = Object.entries(args).flatMap(([key, value]): string[] => {
@@ -41,7 +46,7 @@ const formulaOf = (part: Component, depth: number, outer?: string): string => {
       Object.keys(value.args).length === 0
     )
       return []
-    if ([value].flat().some(isInner)) return [value].flat().map((one) => formulaOf(one as Component, depth - 1))
+    if ([value].flat().some(isInner)) return listed([value].flat() as Component[], (one) => formulaOf(one, depth - 1))
     if (!isPart(value) || isInner(value)) return [`${key} ${showValue(value)}`]
     if (value.value === undefined || params[key]?.value === undefined) return []
     return [`${key} ${showValue(value.value)}${value.trainable ? '' : ' fixed'}`]

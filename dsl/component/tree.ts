@@ -4,6 +4,7 @@ import { mapValues } from '../lookup.js'
 import type { Param } from '../param.js'
 import { quote } from '../wording.js'
 import { type Component, isComponent, isParam } from './component.js'
+import { requireShallow } from './nesting.js'
 import { within } from './setting.js'
 
 export type Part = Component | Param
@@ -54,6 +55,7 @@ export const validate = (root: Component, rootPath: string): Paths => {
     }
   }
 
+  requireShallow(root)
   visit(root, rootPath)
   refuse('ModelError', faults)
   return paths
@@ -74,6 +76,7 @@ export const mapParams = <Root extends Part>(
     counterparts.set(value, rebuilt)
     return rebuilt
   }
+  if (isComponent(root)) requireShallow(root)
   return { result: rebuild(root) as Root, counterparts }
 }
 

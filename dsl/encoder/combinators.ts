@@ -57,6 +57,7 @@ const kindsIn = (parts: unknown): RowKind[] =>
   [...new Set((Array.isArray(parts) ? parts : []).map(rowsOf))].filter((rows) => rows !== 'task')
 
 const sideBySide = {
+  associative: 'parts' as const,
   rows: ({ parts }: Args): RowKind => kindsIn(parts)[0] ?? 'task',
   settings: {
     parts: required(
@@ -79,7 +80,7 @@ const joined = define({
   ...sideBySide,
   value: (task, { parts }) => {
     const features = parts.map((part) => part(task))
-    const rows = Math.max(...features.map(({ shape }) => shape[0]))
+    const rows = features.reduce((most, { shape }) => Math.max(most, shape[0]), 0)
     return T.concat(
       features.map((part) => T.broadcast(part, part.shape.with(0, rows))),
       1,

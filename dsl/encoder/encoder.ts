@@ -12,7 +12,7 @@ import {
   type Site,
 } from '../component/component.js'
 import { hasRole, satisfying, type Settings } from '../component/setting.js'
-import { partsOf } from '../component/tree.js'
+import { postOrder } from '../graph.js'
 import type { Operand, Tensor } from '../tensor/node.js'
 import type { Noise } from '../tensor/random.js'
 import { showShape } from '../tensor/shape.js'
@@ -60,8 +60,10 @@ export type AnyEncoder<Rows extends RowKind = RowKind> = Encoder<Rows, number, s
 
 export const isEncoder = (value: unknown): value is AnyEncoder => hasRole(value, 'encoder')
 
+const innerEncoders = (component: Component): AnyEncoder[] => Object.values(component.args).flat().filter(isEncoder)
+
 const isFaulty = (encoder: AnyEncoder): boolean =>
-  encoder.faults.length > 0 || partsOf(encoder).some(([, part]) => isEncoder(part) && isFaulty(part))
+  postOrder([encoder], innerEncoders).some(({ faults }) => faults.length > 0)
 
 /**
  * The codec of an encoder with one of these kinds of rows, or with any. The rows of a faulty one mean nothing, so it
@@ -112,7 +114,7 @@ export const define = <const Rows extends RowKind, P extends ParamDefaults = Non
   })
   return (...[options]) => {
     const component = create(options)
-    const inner = partsOf(component).flatMap(([, part]) => (isEncoder(part) ? part.paths : []))
+    const inner = innerEncoders(component).flatMap(({ paths }) => paths)
     const paths = [...new Set([...inner, ...(definition.path ? [definition.path] : [])])]
     return { ...component, rows: rowsOf(component.args), paths: paths as never[] }
   }

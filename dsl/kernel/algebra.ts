@@ -20,6 +20,7 @@ const fold = (
   const create = define({
     name,
     infix,
+    associative: 'parts',
     isotropic: true,
     differentiable: true,
     settings: { parts: required(listOf(anyKernel)) },

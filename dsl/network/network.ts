@@ -69,6 +69,7 @@ export const fromFunction = (apply: (point: Tensor) => Tensor): Network => apply
 
 const composed = define({
   name: 'compose',
+  associative: 'layers',
   settings: { layers: required(listOf(anyNetwork)) },
   value: (point, { layers }) => layers.reduce((features, layer) => layer(features), point),
 })

@@ -9,9 +9,9 @@ import type { Nested } from '../number-array.js'
 import { deferred, fixed, type Param, positive, real } from '../param.js'
 import { nearestName, quote } from '../wording.js'
 import { catalogueWith, type Constructor, type Entry, type Named } from './catalogue.js'
-import { argsOf, encode, type Json, specVersion } from './encode.js'
+import { argsOf, encode, type Json, specDepth, specVersion } from './encode.js'
 
-const specLimits = { depth: 256, values: 10_000_000, characters: 2 ** 28 } as const
+const specLimits = { depth: specDepth, values: 10_000_000, characters: 2 ** 28 } as const
 
 const tooLarge = (problem: string): Error =>
   failure('ModelError', {

@@ -1,4 +1,5 @@
 import { type Args, type Component, isComponent, isParam } from '../component/component.js'
+import { flattened, nestingRemedy } from '../component/nesting.js'
 import { hasRole } from '../component/setting.js'
 import { type Part, partsOf, pathTo, validate } from '../component/tree.js'
 import { failure } from '../errors.js'
@@ -13,6 +14,9 @@ import { kindOf } from './catalogue.js'
 export type Json = null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json }
 
 export const specVersion = 1
+
+/** The deepest nesting of lists and records in a spec. */
+export const specDepth = 256
 
 /** A model's options are arguments too. */
 export const argsOf = (part: Component): Args => {
@@ -40,9 +44,12 @@ const sameButValue = (param: Param, initial: Param): boolean =>
  * that has nothing of its own but its value is written as that value.
  */
 export const encode = (root: Component, store?: (name: string, value: Nested) => Json): Json => {
-  const paths = validate(root, root.role === 'model' ? '' : root.role)
-  const tied = tiedParts(paths.keys())
+  const rootPath = root.role === 'model' ? '' : root.role
+  const tied = tiedParts(validate(root, rootPath).keys())
   const ids = new Map<Part, number>()
+  // A part in a list takes two levels of a spec, and a parameter with its prior or its value a few more.
+  const flattensFolds = 2 * root.nesting.depth + 4 > specDepth
+  let depth = 0
 
   const fields = (args: Args, path: string, initials: Readonly<Record<string, Param>> = {}): Record<string, Json> =>
     Object.fromEntries(
@@ -65,19 +72,31 @@ export const encode = (root: Component, store?: (name: string, value: Nested) =>
     const fixed = !trainable && constraint === 'real' && !prior && !bounds
     return {
       kind: `Param.${fixed ? 'fixed' : constraint}`,
-      ...(value !== undefined && { value: store ? store(paths.get(param) ?? path, value) : value }),
+      ...(value !== undefined && { value: store ? store(name ?? path, value) : value }),
       ...fields({ name, prior, bounds: bounds?.map((bound) => (Number.isFinite(bound) ? bound : null)) }, path),
       ...(!trainable && !fixed && { trainable }),
     }
   }
 
   const visit = (value: unknown, path: string): Json => {
+    if (typeof value === 'object' && depth > specDepth) {
+      const problem = `it would be nested more than ${specDepth} deep, which no reader takes`
+      throw failure('ModelError', { place: 'spec', problem, remedy: nestingRemedy })
+    }
+    depth++
+    const json = jsonOf(value, path)
+    depth--
+    return json
+  }
+
+  const jsonOf = (value: unknown, path: string): Json => {
     if (isParam(value) || isComponent(value)) {
       const id = ids.get(value)
       if (id !== undefined) return { $ref: id }
       const mark: Record<string, Json> = tied.has(value) ? { $id: ids.set(value, ids.size + 1).size } : {}
       if (isParam(value)) return { ...paramFields(value, path), ...mark }
-      return { kind: kindOf(value), ...mark, ...fields(argsOf(value), path, value.definition.params) }
+      const args = flattensFolds ? flattened(value.definition, argsOf(value), tied) : argsOf(value)
+      return { kind: kindOf(value), ...mark, ...fields(args, path, value.definition.params) }
     }
     if (hasRole(value, 'objective'))
       return { kind: kindOf(value as Objective), ...fields((value as Objective).args, path) }
@@ -94,5 +113,5 @@ export const encode = (root: Component, store?: (name: string, value: Nested) =>
     throw failure('ModelError', { place: path, problem: `a spec cannot hold ${quote(value)}`, remedy })
   }
 
-  return { version: specVersion, ...(visit(root, root.role === 'model' ? '' : root.role) as Record<string, Json>) }
+  return { version: specVersion, ...(visit(root, rootPath) as Record<string, Json>) }
 }

@@ -1,3 +1,4 @@
+import { postOrder } from '../../dsl/graph.js'
 import { sameShape } from '../../dsl/tensor/shape.js'
 import { LoopBody } from './loop-body.js'
 import {
@@ -103,14 +104,7 @@ const schedule = (groups: readonly Group[]): Step[] => {
       if (!dependsOn([reader], (needed) => needed === group)) group.needs.add(reader)
     }
   }
-  const ordered = new Set<Group>()
-  const visit = (group: Group): void => {
-    if (ordered.has(group)) return
-    group.needs.forEach(visit)
-    ordered.add(group)
-  }
-  groups.forEach(visit)
-  return [...ordered].map(({ step }) => step)
+  return postOrder(groups, ({ needs }) => [...needs]).map(({ step }) => step)
 }
 
 /** Merges loops, and drops the stores that nothing reads any more. */

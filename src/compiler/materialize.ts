@@ -10,6 +10,8 @@ const cheapCost = 6
 /** From this size on, memory matters more than time, and an outer expression up to this cost is recomputed. */
 const hugeSize = 2 ** 20
 const bearableCost = 120
+/** Inlining recurses, so a longer chain is cut before it can exhaust the stack. A chain of views is cut at twice this. */
+const mostInlinedDepth = 200
 
 const slow: Partial<Record<Elementwise, number>> = {
   div: 4,
@@ -46,7 +48,11 @@ export const regroups = ({ operation, operands, shape }: Tensor): boolean =>
 export const beforeReshapes = (x: Tensor): Tensor =>
   x.operation.kind === 'reshape' ? beforeReshapes(x.operands[0]) : x
 
-const beforeViews = (x: Tensor): Tensor => (isView(x) && !regroups(x) ? beforeViews(x.operands[0]) : beforeReshapes(x))
+const beforeViews = (x: Tensor): Tensor => {
+  let source = x
+  while (isView(source) && !regroups(source)) source = source.operands[0]
+  return beforeReshapes(source)
+}
 
 const stretches = (reader: Tensor, operand: Tensor): boolean => sizeOf(reader.shape) > sizeOf(operand.shape)
 
@@ -123,8 +129,9 @@ export const chooseStored = (roots: readonly Tensor[]): Set<Tensor> => {
       const { cost, outer } = lookup(estimates, current)
       const recomputed =
         derived.has(current) || (outer && cost <= (sizeOf(current.shape) >= hugeSize ? bearableCost : cheapCost))
-      // Inlining recurses, so a very long chain is cut before it can exhaust the stack.
-      if (use.stretched || use.depth > 200 || (use.loops.size > 1 && !recomputed)) stored.add(current)
+      if (use.stretched || use.depth > mostInlinedDepth || (use.loops.size > 1 && !recomputed)) stored.add(current)
+    } else if (isView(current) && current.operation.kind !== 'broadcast' && use.depth > 2 * mostInlinedDepth) {
+      stored.add(current)
     }
     const own = stored.has(current)
     for (const operand of current.operands) {
