@@ -45,5 +45,6 @@ export type Data = dataset.Data
 export type { NamedData } from './data/coding.js'
 export type { ColumnOptions } from './data/columns.js'
 export { crossValidate, type CrossValidateOptions, type CrossValidation } from './verbs/cross-validate.js'
-export { compile, type Compiled, type CompiledParameter, type Tracing } from './verbs/compile.js'
+export { compile, type Compiled, type Tracing } from './verbs/compile.js'
+export type { CompiledParameter } from './checks/call.js'
 export { defineVerb } from './verbs/define-verb.js'

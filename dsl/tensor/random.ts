@@ -27,9 +27,9 @@ export interface Random extends Noise {
   each<Member, Result>(batch: Member, draw: (member: Member, random: Random) => Result): Result
 }
 
-export const randomSource = (): Random => {
+export const randomSource = (firstStream: number = 0): Random => {
   const key = [input(seedInput, []), input(roundInput, [])]
-  let streams = 0
+  let streams = firstStream
   const sourceOf = (member: Operand, members: number): Random => {
     const uniform = (shape: Shape): Tensor => {
       // A draw with more numbers than a counter can hold takes one stream for each entry of its first axis.

@@ -2,16 +2,38 @@ import { printingAs } from '../../dsl/component/formula.js'
 import { hasRole } from '../../dsl/component/setting.js'
 import { validate } from '../../dsl/component/tree.js'
 import { failure } from '../../dsl/errors.js'
-import type { Model } from '../../dsl/model.js'
+import type { Model, ModelBehaviour } from '../../dsl/model.js'
+import type { Tensor } from '../../dsl/tensor/node.js'
 import { quote } from '../../dsl/wording.js'
 import type { Scaling } from '../data/scaling.js'
 import type { Jitter } from '../runtime/session.js'
 import { parameterTable } from './parameter-table.js'
 import type { ModelState } from './state.js'
 
-/** A model with values for its parameters, conditioned on data. It is immutable, and holds plain numbers only. */
-export interface Fitted<Outputs extends number = 1, Traits extends string = string> {
+/** A fitted model inside `compile`. Its `process` and `likelihood` are in the units of its `scaling`. */
+export interface FittedBehaviour extends ModelBehaviour {
+  /** The verb `predict` at x, [rows, columns], in the data's units and with the same shapes and defaults. */
+  predict(
+    x: Tensor,
+    options?: { readonly latent?: boolean; readonly paths?: number },
+  ): Readonly<Record<'mean' | 'variance', Tensor>>
+  /** For a classifier: each class's probability at x, along the last axis. */
+  probabilities(x: Tensor, options?: { readonly paths?: number }): Tensor
+}
+
+declare const behaviour: unique symbol
+
+/** Carries, for the type checker alone, what `compile` makes of a fitted model. */
+export interface FittedPart<Behaviour> {
   readonly role: 'fitted model'
+  readonly [behaviour]?: Behaviour
+}
+
+/** A model with values for its parameters, conditioned on data. It is immutable, and holds plain numbers only. */
+export interface Fitted<
+  Outputs extends number = 1,
+  Traits extends string = string,
+> extends FittedPart<FittedBehaviour> {
   /** The model with its fitted values, without the data and without their `scaling`. */
   readonly model: Model<Outputs, Traits>
   /** The units of its parameters: (value − centre)/spread, for each column of x and of y. Unset until it has met a row. */

@@ -3,7 +3,7 @@ import { mapValues } from '../../dsl/lookup.js'
 import type { Model, ModelBehaviour } from '../../dsl/model.js'
 import type { Observations } from '../../dsl/points.js'
 import type { Belief } from '../../dsl/process/belief.js'
-import type { Given } from '../../dsl/process/process.js'
+import type { Given, Summary } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
 import { type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
 import { range, sizeOf } from '../../dsl/tensor/shape.js'
@@ -37,15 +37,19 @@ export interface Query {
 const scalingFor = ({ state, points }: Query): Scaling =>
   state.scaling ?? noScaling(points.x.shape[1], state.model.targets)
 
+/** A summary from float64 is made again for float32, which may need more jitter. */
+export const inPrecision = async (state: ModelState, environment: Environment): Promise<ModelState> =>
+  isCoarser(state.environment, environment) && state.conditioning
+    ? conditionOn(state, state.conditioning.data, environment)
+    : state
+
 /** Makes a query fit for its precision, which must tell the points apart and must have made the model's summary. */
 export const prepared = async (query: Query): Promise<Query> => {
   const { state, environment } = query
   const sets = [query.points, state.conditioning?.data].flatMap((set) => (set && rowCount(set) > 0 ? [set] : []))
   const inputs = sets.map(({ x }) => standardized({ x }, scalingFor(query)).x)
   if (inputs.length > 0) requireResolution('x', joinRows(inputs), environment.precision)
-  return isCoarser(state.environment, environment) && state.conditioning
-    ? { ...query, state: await conditionOn(state, state.conditioning.data, environment) }
-    : query
+  return { ...query, state: await inPrecision(state, environment) }
 }
 
 /** The unit of each flat value of the answer. Latents that are not observed one by one have no unit of the data. */
@@ -65,12 +69,14 @@ export interface Traced {
 }
 
 /** The summary of the conditioning data goes in as it is: nothing is factorised again. */
+export const feedSummary = (trace: Trace<unknown>, { conditioning }: ModelState): Summary | undefined =>
+  conditioning && mapValues(conditioning.summary, (array, name) => trace.feed(`context ${name}`, array))
+
 export const traceQuery = (query: Query, purpose: Given['purpose']): Traced => {
   const { state, environment, paths } = query
   const trace = traceOf(state, environment)
   const points = trace.observations(standardized(query.points, scalingFor(query)))
-  const context =
-    state.conditioning && mapValues(state.conditioning.summary, (array, name) => trace.feed(`context ${name}`, array))
+  const context = feedSummary(trace, state)
   const observer = trace.behaviour.likelihood(points, state.model.outputs)
   return { trace, model: state.model, points, observer, given: trace.given({ purpose, context, paths }) }
 }

@@ -1,4 +1,5 @@
 import { input, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
+import { seedInput } from '../../dsl/tensor/random.js'
 import { substitute } from '../compiler/substitute.js'
 import { compute, type Environment, type Feeds, type Request } from '../runtime/session.js'
 import type { Query } from './query.js'
@@ -8,11 +9,11 @@ export const isCoarser = (own: Environment | undefined, asked: Environment): boo
   own?.precision === 'float64' && asked.precision === 'float32'
 
 /** The factorisations that depend on no point and no draw. */
-const constantFactors = (roots: readonly Tensor[]): Tensor[] => {
+const constantFactors = (roots: readonly Tensor[], pointInputs: readonly string[]): Tensor[] => {
   const varying = new Set<Tensor>()
   return topologicalOrder(roots).filter((current) => {
     const { operation, operands } = current
-    const varies = operation.kind === 'input' && ['x', 'seed'].includes(operation.name)
+    const varies = operation.kind === 'input' && [...pointInputs, seedInput].includes(operation.name)
     if (varies || operands.some((operand) => varying.has(operand))) varying.add(current)
     return operation.kind === 'guard' && !varying.has(current)
   })
@@ -26,9 +27,10 @@ export const requestFor = async <Name extends string>(
   { state, environment }: Pick<Query, 'state' | 'environment'>,
   outputs: Readonly<Record<Name, Tensor>>,
   feeds: Feeds,
+  pointInputs: readonly string[] = ['x'],
 ): Promise<Request<Name>> => {
   const origin = state.origin ?? state.environment
-  const factors = isCoarser(origin, environment) ? constantFactors(Object.values(outputs)) : []
+  const factors = isCoarser(origin, environment) ? constantFactors(Object.values(outputs), pointInputs) : []
   if (!origin || factors.length === 0) return { outputs, feeds, jitter: state.jitter }
   const named = Object.fromEntries(factors.map((factor, place) => [`factor ${place}`, factor]))
   const { values } = await compute(origin, { outputs: named, feeds, jitter: state.jitter })

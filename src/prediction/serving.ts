@@ -1,13 +1,11 @@
 import { failure } from '../../dsl/errors.js'
-import { classesOf } from '../../dsl/likelihood/likelihood.js'
-import * as T from '../../dsl/tensor/index.js'
-import { input, type Tensor } from '../../dsl/tensor/node.js'
-import { substitute } from '../compiler/substitute.js'
-import { requireResolution, unchanged, type Unit } from '../data/scaling.js'
+import type { Tensor } from '../../dsl/tensor/node.js'
+import { requireResolution } from '../data/scaling.js'
 import type { Feeds } from '../runtime/session.js'
-import { momentsOf, probabilitiesOf } from './predictive.js'
-import { beliefOf, type Query, traceQuery } from './query.js'
+import { traceOf } from '../trace/trace.js'
+import type { Query } from './query.js'
 import { requestFor } from './request.js'
+import { tensorPredict } from './tensors.js'
 
 /** The input that holds the points, [rows, columns], in the data's units. */
 export const pointsInput = 'points'
@@ -22,12 +20,9 @@ export interface Serving {
   readonly feeds: Feeds
 }
 
-const centres = (units: readonly Unit[]): Tensor => T.constant(units.map(({ centre }) => centre))
-const spreads = (units: readonly Unit[]): Tensor => T.constant(units.map(({ spread }) => spread))
-
 /** The mean, the variance and any class probabilities at this many rows, shaped as `predict` shapes them. */
 export const servingOf = async (query: Omit<Query, 'points'>, rows: number): Promise<Serving> => {
-  const { scaling, model, conditioning } = query.state
+  const { scaling, conditioning } = query.state
   if (!scaling) {
     throw failure('ModelError', {
       place: 'the model to export',
@@ -38,28 +33,10 @@ export const servingOf = async (query: Omit<Query, 'points'>, rows: number): Pro
   // Points are rounded to the precision before they are standardised, which `predict` does the other way round.
   if (conditioning) requireResolution('x', conditioning.data.x, query.environment.precision)
   const columns = scaling.x.length
-  const x = input(pointsInput, [rows, columns])
   const typical = new Float64Array(rows * columns).map((_, place) => scaling.x[place % columns].centre)
-  const traced = traceQuery({ ...query, points: { x: { shape: x.shape, data: typical } } }, 'marginals')
-  const belief = beliefOf(traced)
-  const { mean, variance } = momentsOf(traced, belief, query.latent)
-
-  const byRow = (width: number): number[] => (width === 1 ? [rows] : [rows, width])
-  const shape = byRow(mean.shape[0] / rows)
-  const units = query.latent && model.outputs !== model.targets ? [unchanged] : scaling.y
-  const classes = classesOf(model.support)
-  const outputs: Record<string, Tensor> = {
-    mean: T.add(centres(units), T.mul(spreads(units), T.reshape(mean, shape))),
-    variance: T.mul(T.square(spreads(units)), T.relu(T.reshape(variance, shape))),
-    ...(classes && { probabilities: T.reshape(probabilitiesOf(traced, belief), [...byRow(model.targets), classes]) }),
-  }
-  const request = await requestFor(query, outputs, traced.trace.feeds)
-  const scaled = T.div(T.sub(x, centres(scaling.x)), spreads(scaling.x))
-  return {
-    x,
-    outputs: substitute(request.outputs, ({ operation }) =>
-      operation.kind === 'input' && operation.name === 'x' ? scaled : undefined,
-    ),
-    feeds: new Map(request.feeds).set(pointsInput, typical),
-  }
+  const trace = traceOf(query.state, query.environment)
+  const x = trace.feed(pointsInput, { shape: [rows, columns], data: typical })
+  const predicted = tensorPredict(trace, query.state)(x, { latent: query.latent, paths: query.paths })
+  const { outputs, feeds } = await requestFor(query, predicted, trace.feeds, [pointsInput])
+  return { x, outputs, feeds }
 }

@@ -15,7 +15,8 @@ export const sessionQueue = (
   let serving = false
 
   const serve = async (session: Session<string>): Promise<void> => {
-    while (waiting.length > 0 && session.jitter.length === 0) await waiting.shift()?.(session)
+    const initial = JSON.stringify(session.jitter)
+    while (waiting.length > 0 && JSON.stringify(session.jitter) === initial) await waiting.shift()?.(session)
   }
   const drain = async (): Promise<void> => {
     serving = true

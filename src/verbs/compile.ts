@@ -1,6 +1,7 @@
 import { type Component, defineComponent, isComponent } from '../../dsl/component/component.js'
 import {
   callable,
+  hasRole,
   isOptions,
   optional,
   readSettings,
@@ -12,18 +13,23 @@ import {
 import { rangeOf } from '../../dsl/constraint.js'
 import { failure, refuse } from '../../dsl/errors.js'
 import { mapValues } from '../../dsl/lookup.js'
-import { fromNested, type Nested } from '../../dsl/number-array.js'
-import type { Bounds, Param } from '../../dsl/param.js'
 import type { Given } from '../../dsl/process/process.js'
 import { isTensor, type Tensor } from '../../dsl/tensor/node.js'
-import type { Random } from '../../dsl/tensor/random.js'
-import { checkShape, sameShape, type Shape, showShape, sizeOf } from '../../dsl/tensor/shape.js'
+import { counterLimit, type Random, randomSource } from '../../dsl/tensor/random.js'
+import { checkShape, type Shape, sizeOf } from '../../dsl/tensor/shape.js'
 import { quote } from '../../dsl/wording.js'
 import { differentiate } from '../../dsl/tensor/differentiate.js'
+import { type CompiledParameter, type Numbers, readNumbers, readParameter } from '../checks/call.js'
+import { requireResolution } from '../data/scaling.js'
+import type { Fitted, FittedPart } from '../model/fitted.js'
+import type { ModelState } from '../model/state.js'
+import { feedSummary, inPrecision } from '../prediction/query.js'
+import { requestFor } from '../prediction/request.js'
+import { fittedBehaviour } from '../prediction/tensors.js'
 import { sessionQueue } from '../runtime/queue.js'
-import type { Jitter } from '../runtime/session.js'
+import type { Environment, Jitter, Request } from '../runtime/session.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
-import { Trace } from '../trace/trace.js'
+import { Trace, traceOf, type Variable } from '../trace/trace.js'
 
 /** What a function has at hand while it builds its tensors. */
 export interface Tracing<Behaviour, Input extends string = string> {
@@ -31,31 +37,22 @@ export interface Tracing<Behaviour, Input extends string = string> {
   readonly part: Behaviour
   readonly inputs: Readonly<Record<Input, Tensor>>
   readonly random: Random
-  /** The circumstances of a question to a process. */
+  /** The evaluation options for a process. With a fitted model, `context` defaults to the summary of its data. */
   given(known: Pick<Given, 'purpose'> & Partial<Given>): Given
   /** The gradient of one number by each input, and by each trainable parameter. */
   gradient(value: Tensor): { inputs: Record<Input, Tensor>; parameters: Record<string, Tensor> }
 }
 
 export interface FunctionDefinition<Behaviour, Input extends string, Output extends string> {
-  /** A kernel, a process, a model or any other part, whose parameters the function depends on. */
-  readonly part?: Component<string, Behaviour>
+  /**
+   * A kernel, a process, a model or any other part, whose parameters the function depends on.
+   * Or a fitted model, with its data and scaling, whose parameters are then constants.
+   */
+  readonly part?: Component<string, Behaviour> | FittedPart<Behaviour>
   /** The shape of each input. */
   readonly inputs?: Readonly<Record<Input, Shape>>
   readonly outputs: (tracing: Tracing<Behaviour, Input>) => Readonly<Record<Output, Tensor>>
 }
-
-export interface CompiledParameter {
-  readonly param: Param
-  readonly shape: Shape
-  /** Row-major. It is drawn from the seed if the parameter has none. */
-  readonly value: Float64Array
-  /** All that its constraint and its bounds allow. */
-  readonly range: Bounds
-}
-
-/** Nested lists of the right shape, or the same numbers in one row-major list. */
-type Numbers = Nested | Float64Array | Float32Array
 
 export interface CallOptions {
   /** By name, in place of the part's own values. */
@@ -78,7 +75,12 @@ export interface Compiled<Input extends string = string, Output extends string =
 const byName = <Value>(what: string) => satisfying<Readonly<Record<string, Value>>>(`${what} by name`, isOptions)
 
 const definitionSettings = {
-  part: optional(satisfying<Component>('a model or a part of one', isComponent)),
+  part: optional(
+    satisfying<Component | Fitted<number>>(
+      'a model, a part of one or a fitted model',
+      (value) => isComponent(value) || hasRole(value, 'fitted model'),
+    ),
+  ),
   inputs: optional(byName<Shape>('shapes'), {}),
   outputs: required(callable()),
 }
@@ -87,33 +89,49 @@ const callSettings = { parameters: optional(byName<Numbers>('values'), {}), roun
 
 const noPart = defineComponent('function', { name: 'function' }, () => ({}))()
 
-const readNumbers = (place: string, given: unknown, shape: Shape): Float64Array => {
-  if (given instanceof Float64Array && given.length === sizeOf(shape)) return new Float64Array(given)
-  const array = fromNested(given)
-  if (array && (sameShape(array.shape, shape) || sameShape(array.shape, [sizeOf(shape)]))) return array.data
-  const problem = `expected shape ${showShape(shape)}, got ${array ? `shape ${showShape(array.shape)}` : quote(given)}`
-  throw failure('DataError', { place, problem, remedy: 'Give that shape, or compile again for another' })
-}
-
-const readParameter = (name: string, given: unknown, known: Compiled['parameters']): Float64Array => {
-  const place = `call.parameters, ${name}`
-  if (!Object.hasOwn(known, name)) {
-    const remedy = `Name one of: ${Object.keys(known).join(', ')}`
-    throw failure('OptionError', { place, problem: 'there is no such parameter', remedy })
-  }
-  const { shape, range, param } = known[name]
-  const values = readNumbers(place, given, shape)
-  const least = param.constraint === 'positive' ? Math.max(range[0], Number.MIN_VALUE) : range[0]
-  const outside = values.find((value) => !(Number.isFinite(value) && value >= least && value <= range[1]))
-  if (outside === undefined) return values
-  const problem = `${outside} lies outside its range ${quote(range)}`
-  throw failure('OptionError', { place, problem, remedy: 'Give a finite value inside it' })
-}
-
 const requireTensors = (outputs: unknown): void => {
   if (isOptions(outputs) && Object.values(outputs).every(isTensor)) return
   const problem = `expected tensors by name, got ${quote(outputs)}`
   throw failure('ModelError', { place: 'compile.outputs', problem, remedy: 'Return a record, such as { value }' })
+}
+
+/** A part under trace. */
+interface TracedPart extends Pick<Tracing<unknown>, 'part' | 'random' | 'given'> {
+  readonly trace: Trace<unknown>
+  /** The parameters read so far that a call may replace. */
+  variables(): Variable[]
+  request(outputs: Readonly<Record<string, Tensor>>, inputs: readonly string[]): Promise<Request<string>>
+}
+
+const traceComponent = (component: Component, { seed }: Environment): TracedPart => {
+  const trace = new Trace(component, seed)
+  return {
+    trace,
+    part: trace.behaviour,
+    random: trace.random,
+    given: (known) => trace.given(known),
+    variables: () => trace.variables,
+    // Every call writes all inputs and parameters.
+    request: async (outputs) => ({ outputs, feeds: new Map() }),
+  }
+}
+
+const traceFitted = async (fitted: ModelState, environment: Environment): Promise<TracedPart> => {
+  // Points are rounded to the precision before they are standardised.
+  if (fitted.conditioning) requireResolution('x', fitted.conditioning.data.x, environment.precision)
+  const state = await inPrecision(fitted, environment)
+  const trace = traceOf(state, environment)
+  // `predict` draws from the first streams, and the function's own draws must be independent of those.
+  const random = randomSource(counterLimit / 2)
+  return {
+    trace,
+    part: fittedBehaviour(trace, state),
+    random,
+    given: (known) => trace.given({ random, context: feedSummary(trace, state), ...known }),
+    // The summary of the data was computed for these values, and would be wrong beside any others.
+    variables: () => [],
+    request: (outputs, inputs) => requestFor({ state, environment }, outputs, trace.feeds, inputs),
+  }
 }
 
 /**
@@ -130,26 +148,28 @@ export const compile = <Output extends string, Behaviour = unknown, Input extend
   verb('compile', async () => {
     const { values, faults } = readSettings(definitionSettings, definition)
     refuse('OptionError', within('compile', faults))
-    const { environment } = readOptions('compile', {}, options)
-    const trace = new Trace(values.part ?? noPart, environment.seed)
+    const subject = values.part ?? noPart
+    const { environment } = readOptions('compile', {}, options, isComponent(subject) ? undefined : subject.state)
+    const traced = isComponent(subject)
+      ? traceComponent(subject, environment)
+      : await traceFitted(subject.state, environment)
+    const { trace, part, random, given } = traced
     const inputs = mapValues(values.inputs, (shape, name) =>
       trace.feed(`input ${name}`, { shape, data: new Float64Array(sizeOf(checkShape('input', shape))) }),
     )
     const gradient: Tracing<Behaviour>['gradient'] = (value) => {
-      const { trainable } = trace
+      const trainable = traced.variables().filter(({ param }) => param.trainable)
       const found = differentiate(value, [...trainable.map(({ input }) => input), ...Object.values(inputs)])
       return {
         parameters: Object.fromEntries(trainable.map(({ name }, place) => [name, found[place]])),
         inputs: Object.fromEntries(Object.keys(inputs).map((name, place) => [name, found[trainable.length + place]])),
       }
     }
-    const part = trace.behaviour as Behaviour
-    const given: Tracing<Behaviour>['given'] = (known) => trace.given(known)
-    const tracing: Tracing<Behaviour> = { part, inputs, random: trace.random, given, gradient }
+    const tracing: Tracing<Behaviour> = { part: part as Behaviour, inputs, random, given, gradient }
     const outputs = definition.outputs(tracing)
     requireTensors(outputs)
 
-    const { variables } = trace
+    const variables = traced.variables()
     const parameters = Object.fromEntries(
       variables.map(({ name, param, start }) => [
         name,
@@ -157,8 +177,13 @@ export const compile = <Output extends string, Behaviour = unknown, Input extend
       ]),
     )
     const slots = Object.entries(inputs).map(([name, { shape }]) => ({ name, shape, slot: `input ${name}` }))
-    // Every call writes all inputs and parameters.
-    const enqueue = sessionQueue(environment, { outputs, feeds: new Map() })
+    const enqueue = sessionQueue(
+      environment,
+      await traced.request(
+        outputs,
+        slots.map(({ slot }) => slot),
+      ),
+    )
     // An empty job compiles the program, so that a backend's refusal comes from this verb.
     await enqueue(async () => undefined)
 

@@ -1,0 +1,80 @@
+import { boolean, optional, readSettings, wholeNumber, within } from '../../dsl/component/setting.js'
+import { failure, refuse } from '../../dsl/errors.js'
+import { classesOf } from '../../dsl/likelihood/likelihood.js'
+import * as T from '../../dsl/tensor/index.js'
+import { isTensor, type Tensor } from '../../dsl/tensor/node.js'
+import { randomSource } from '../../dsl/tensor/random.js'
+import { showShape } from '../../dsl/tensor/shape.js'
+import { quote } from '../../dsl/wording.js'
+import { noScaling, unchanged, type Unit } from '../data/scaling.js'
+import type { FittedBehaviour } from '../model/fitted.js'
+import { columnsOf, type ModelState } from '../model/state.js'
+import type { ModelTrace } from '../trace/trace.js'
+import { momentsOf, probabilitiesOf } from './predictive.js'
+import { beliefOf, feedSummary, type Traced } from './query.js'
+
+const settings = { latent: optional(boolean, false), paths: optional(wholeNumber(1)) }
+
+const centres = (units: readonly Unit[]): Tensor => T.constant(units.map(({ centre }) => centre))
+const spreads = (units: readonly Unit[]): Tensor => T.constant(units.map(({ spread }) => spread))
+
+/** As [rows, columns]. One column may come as [rows], as it may for the verb. */
+const asRows = (x: unknown, columns: number | undefined): Tensor => {
+  const rows = isTensor(x) && x.shape.length === 1 ? T.expandDims(x, 1) : x
+  if (isTensor(rows) && rows.shape.length === 2 && rows.shape[0] > 0 && rows.shape[1] === (columns ?? rows.shape[1]))
+    return rows
+  const found = isTensor(x) ? `shape ${showShape(x.shape)}` : quote(x)
+  const problem = `expected a tensor of shape [rows, ${columns ?? 'columns'}], got ${found}`
+  const remedy = `Declare the input with that shape: for one point, [1, ${columns ?? 'columns'}]`
+  throw failure('ShapeError', { place: 'part.predict, x', problem, remedy })
+}
+
+/** `predict` as a function of tensors, from and to the data's units. */
+export const tensorPredict =
+  (trace: ModelTrace, state: ModelState): ((points: Tensor, options: unknown) => Record<string, Tensor>) =>
+  (points, options) => {
+    const { values, faults } = readSettings(settings, options)
+    refuse('OptionError', within('part.predict', faults))
+    const [{ latent, paths }, { model }] = [values, state]
+    const x = asRows(points, columnsOf(state))
+    const [rows, columns] = x.shape
+    const scaling = state.scaling ?? noScaling(columns, model.targets)
+    const scaled = { x: T.div(T.sub(x, centres(scaling.x)), spreads(scaling.x)), y: T.zeros([0]) }
+    // Each call starts from the first random stream, as the verb does, so that all calls see the same draws.
+    const given = trace.given({
+      purpose: 'marginals',
+      context: feedSummary(trace, state),
+      paths,
+      random: randomSource(),
+    })
+    const observer = trace.behaviour.likelihood(scaled, model.outputs)
+    const traced: Traced = { trace, model, points: scaled, observer, given }
+    const belief = beliefOf(traced)
+    const { mean, variance } = momentsOf(traced, belief, latent)
+
+    const byRow = (width: number): number[] => (width === 1 ? [rows] : [rows, width])
+    const shape = byRow(mean.shape[0] / rows)
+    const units = latent && model.outputs !== model.targets ? [unchanged] : scaling.y
+    const classes = classesOf(model.support)
+    return {
+      mean: T.add(centres(units), T.mul(spreads(units), T.reshape(mean, shape))),
+      variance: T.mul(T.square(spreads(units)), T.relu(T.reshape(variance, shape))),
+      ...(classes && { probabilities: T.reshape(probabilitiesOf(traced, belief), [...byRow(model.targets), classes]) }),
+    }
+  }
+
+export const fittedBehaviour = (trace: ModelTrace, state: ModelState): FittedBehaviour => {
+  const predict = tensorPredict(trace, state)
+  return {
+    ...trace.behaviour,
+    predict: (x, options) => {
+      const { mean, variance } = predict(x, options)
+      return { mean, variance }
+    },
+    probabilities: (x, options) => {
+      if (classesOf(state.model.support)) return predict(x, options).probabilities
+      const problem = 'the likelihood has no classes'
+      throw failure('ModelError', { place: 'part.probabilities', problem, remedy: 'Use part.predict' })
+    },
+  }
+}
