@@ -54,11 +54,19 @@ export interface ModelBehaviour {
   readonly likelihood: LikelihoodBehaviour
 }
 
+declare const conditioning: unique symbol
+
+/**
+ * For the type checker alone: `condition` asks for a `Check` of 'possible', and gets a sentence instead where it is not.
+ * As a parameter's type, a check of generic traits is judged by their constraint, so generic callers still compile.
+ */
+export interface ConditioningCheck<Check> {
+  readonly [conditioning]?: (check: Check) => void
+}
+
 /** A process and a likelihood. It is an immutable value, and holds no data. */
-export interface Model<Outputs extends number = 1, Traits extends string = string> extends Component<
-  'model',
-  ModelBehaviour
-> {
+export interface Model<Outputs extends number = 1, Traits extends string = string>
+  extends Component<'model', ModelBehaviour>, ConditioningCheck<'possible'> {
   /** The columns of x, if the process says. */
   readonly inputs?: number
   /** The outputs of the process. */

@@ -54,6 +54,9 @@ const meaningOf = (scope: Scope, name: ts.Identifier & { readonly symbol?: ts.Sy
 const named = (scope: Scope, entity: ts.EntityName, given: readonly ts.TypeNode[] = []): string => {
   const name = ts.isIdentifier(entity) ? entity : entity.right
   if (transparent.includes(name.text)) return summary(scope, given[0])
+  if (name.text === 'NotStarted') return `Verb<${summary(scope, given[1])}>`
+  if (name.text === 'ConditioningCheck') return 'unknown'
+  if (name.text === 'FittedPart') return 'Fitted'
   // An alias such as IfClassifier<Traits, Yes, No> is one of its last two arguments.
   if (/^If[A-Z]/.test(name.text)) return joined(scope, given.slice(-2), '|')
   if (containers.includes(name.text)) return `${name.text}<${given.map((node) => summary(scope, node)).join(', ')}>`

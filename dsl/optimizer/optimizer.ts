@@ -69,6 +69,8 @@ export interface SearchRule<Values = Args> {
   search(inputs: SearchInputs, settings: Values): AsyncGenerator<SearchStep, StopReason | void>
 }
 
+export type Rule = UpdateRule | SearchRule
+
 export type OptimizerDefinition<S extends Settings, State extends string, Coefficient extends string> = {
   readonly name: string
   readonly settings?: S
@@ -81,7 +83,7 @@ type Absent<Values> = { readonly [Key in keyof Values]: never }
 export type Optimizer = {
   readonly role: 'optimizer'
   /** @internal */
-  readonly rule: UpdateRule | SearchRule
+  readonly rule: Rule
   /** @internal */
   readonly faults: readonly Fault[]
 } & (
@@ -90,10 +92,10 @@ export type Optimizer = {
   | { readonly name: string; readonly values: Absent<AdamSettings & LbfgsSettings> }
 )
 
-export const isUpdateRule = (rule: Optimizer['rule']): rule is UpdateRule =>
+export const isUpdateRule = (rule: Rule): rule is UpdateRule =>
   typeof (rule as Partial<UpdateRule>).update === 'function'
 
-const faultsOf = (rule: Optimizer['rule']): Fault[] => {
+const faultsOf = (rule: Rule): Fault[] => {
   const searches = typeof (rule as Partial<SearchRule>).search === 'function'
   if (searches !== isUpdateRule(rule)) return []
   const problem = `its definition has ${searches ? 'both update and search' : 'neither update nor search'}`
@@ -115,7 +117,7 @@ export const define =
     definition: OptimizerDefinition<S, State, Coefficient>,
   ) =>
   (...[options]: Arguments<None, S>): Optimizer => {
-    const rule = definition as Optimizer['rule']
+    const rule = definition as Rule
     const { values, faults } = readSettings(definition.settings ?? {}, options)
     return {
       role: 'optimizer',

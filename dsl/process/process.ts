@@ -81,6 +81,15 @@ export const amortized = 'a neural process'
 /** It is one layer: linear in Gaussian weights, and perhaps a residual. */
 export const oneLayer = 'a single sparse or VIP layer'
 
+/** For the type checker alone: it marks the trait `variational` of a process that has `summarize` all the same. */
+export interface Summarizing {
+  readonly summarizes: true
+}
+
+type Marked<Traits extends string, Methods> = 'summarize' extends keyof Methods
+  ? Traits | (Extract<Traits, typeof variational> & Summarizing)
+  : Traits
+
 export interface ProcessContext extends Site {
   readonly outputs: number
 }
@@ -90,6 +99,7 @@ export interface ProcessDefinition<
   S extends Settings,
   Traits extends string,
   Count = OutputCount<S>,
+  Methods extends ProcessMethods = ProcessMethods,
 > extends Declaration<P, S> {
   /** From `Trait`. They say which objectives apply. */
   readonly traits: readonly Traits[] | ((args: Args) => readonly Traits[])
@@ -97,7 +107,7 @@ export interface ProcessDefinition<
   readonly inputs?: (args: Args) => number | undefined
   /** A number, the name of a setting that holds one or holds a part, or a function. Default: the setting `outputs`, else 1. */
   readonly outputs?: Count
-  readonly methods: (params: Bound<P, S>, context: ProcessContext) => ProcessMethods
+  readonly methods: (params: Bound<P, S>, context: ProcessContext) => Methods
 }
 
 /** Refuses a belief with the wrong number of values, which would broadcast silently against the data. */
@@ -147,9 +157,10 @@ export const define = <
   P extends ParamDefaults = None,
   S extends Settings = None,
   const Count extends OutputCount<S> | undefined = OutputCount<S> | undefined,
+  Methods extends ProcessMethods = ProcessMethods,
 >(
-  definition: ProcessDefinition<P, S, Traits, Count>,
-): ProcessConstructor<P, S, Traits, Count> => {
+  definition: ProcessDefinition<P, S, Traits, Count, Methods>,
+): ProcessConstructor<P, S, Marked<Traits, Methods>, Count> => {
   const outputsFor = (args: Args): number => outputsOf(definition.outputs ?? 'outputs', args)
   const create = defineComponent('process', definition, (params, site): ProcessBehaviour => {
     const outputs = outputsFor(site.args)
@@ -162,7 +173,7 @@ export const define = <
     const inputs = definition.inputs ? definition.inputs(args) : (args.inputs as number | undefined)
     return { ...component, inputs, outputs: outputsFor(args), traits }
   }
-  return construct as unknown as ProcessConstructor<P, S, Traits, Count>
+  return construct as unknown as ProcessConstructor<P, S, Marked<Traits, Methods>, Count>
 }
 
 /** One whole function, flat. Unless it is `latent`, it has any noise that the process predicts itself. */

@@ -2,7 +2,7 @@ import { printingAs } from '../../dsl/component/formula.js'
 import { hasRole } from '../../dsl/component/setting.js'
 import { validate } from '../../dsl/component/tree.js'
 import { failure } from '../../dsl/errors.js'
-import type { Model, ModelBehaviour } from '../../dsl/model.js'
+import type { ConditioningCheck, Model, ModelBehaviour } from '../../dsl/model.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { quote } from '../../dsl/wording.js'
 import type { Scaling } from '../data/scaling.js'
@@ -30,10 +30,8 @@ export interface FittedPart<Behaviour> {
 }
 
 /** A model with values for its parameters, conditioned on data. It is immutable, and holds plain numbers only. */
-export interface Fitted<
-  Outputs extends number = 1,
-  Traits extends string = string,
-> extends FittedPart<FittedBehaviour> {
+export interface Fitted<Outputs extends number = 1, Traits extends string = string>
+  extends FittedPart<FittedBehaviour>, ConditioningCheck<'possible'> {
   /** The model with its fitted values, without the data and without their `scaling`. */
   readonly model: Model<Outputs, Traits>
   /** The units of its parameters: (value − centre)/spread, for each column of x and of y. Unset until it has met a row. */

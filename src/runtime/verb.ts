@@ -19,8 +19,13 @@ import { cpu } from '../backends/cpu/index.js'
 import type { Precision } from '../precision.js'
 import type { Environment } from './session.js'
 
-/** Work that has not started. `run` starts it; or compose it with fp-ts. */
-export type Verb<Result> = TaskEither<StochosError, Result>
+/** A `TaskEither` under a name of its own, so that the type error of a forgotten `run` shows the remedy. */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type, @typescript-eslint/no-unused-vars
+export interface NotStarted<Remedy, Result> extends TaskEither<StochosError, Result> {}
+
+/** Work that has not started: a `TaskEither<StochosError, Result>`. `run` starts it; or compose it with fp-ts. */
+// The index keeps the type checker from printing this alias in place of the remedy.
+export type Verb<Result> = [NotStarted<'await run(…) gives its result', Result>][0]
 
 /** What every verb takes. A fitted model's own backend and precision are the defaults for verbs on it. */
 export interface VerbOptions {
