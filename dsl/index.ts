@@ -83,7 +83,7 @@ export const Gaussian = pick(
 )
 export type Gaussian = gaussian.Gaussian
 
-/** What a process says of its values at some points. */
+/** A process's distribution at some points. */
 export const Belief = pick(belief, 'mapDraws')
 export type Belief = belief.Belief
 
@@ -91,7 +91,7 @@ export type Belief = belief.Belief
 export const Observations = pick(points, 'valueMask')
 export type Observations = points.Observations
 
-/** What a process or a likelihood can be, and so what an objective can need. */
+/** What a process, a likelihood or an encoder can be, and so what an objective can need. */
 export const Trait = traits
 
 export const Process = processes
@@ -152,7 +152,10 @@ export { type Model, model, type ModelOptions, type Training } from './model.js'
 export type { Problem } from './objective/objective.js'
 export type { StopReason } from './optimizer/optimizer.js'
 export type { Points } from './points.js'
-export type { Given } from './process/process.js'
+export type { Basis } from './process/basis.js'
+export type { EvalOptions } from './process/process.js'
+/** @deprecated Use `EvalOptions`. */
+export type Given = process.EvalOptions
 export type { LearnedPrior } from './process/learned-prior.js'
 export type { Layer } from './process/layer.js'
 export type { Operand } from './tensor/node.js'

@@ -11,21 +11,21 @@ import { hasRole, isOptions, readSettings, type Settings, type ValueOf } from '.
 /** Defaults, by name. A default also sets its place's constraint: a bare one is positive if all its numbers are. */
 export type ParamDefaults = Readonly<Record<string, Param | Nested>>
 
-/** Seeded draws on the host, for starting values. */
+/** Seeded draws on the host, for initial values. */
 export interface Draws {
   uniform(): number
   normal(): number
 }
 
-/** Gives a deferred parameter its shape. `start` is called for each element, unless there is a value already. */
-export type Deferred = (shape: Shape, start: (draws: Draws, index: number) => number) => Tensor
+/** Gives a deferred parameter its shape. `initial` is called for each element, unless there is a value already. */
+export type Deferred = (shape: Shape, initial: (draws: Draws, index: number) => number) => Tensor
 
 /** A combinator's arguments as they were given, with defaults filled in. */
 export type Args = Readonly<Record<string, unknown>>
 
 /** What a definition can ask about its place in a model. */
 export interface Site {
-  /** @internal */
+  /** The arguments before binding: a parameter with its value, and an inner part with its declarations. */
   readonly args: Args
   /** An error about one argument, which names its path. */
   fault(argument: string, problem: string, remedy: string): Error

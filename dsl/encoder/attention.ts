@@ -29,15 +29,15 @@ const attending = define({
   name: 'attention',
   rows: ({ queries }) => rowsOf(queries),
   settings,
-  value: (task, { heads, divisor, ...parts }, { fault }) => {
-    const [queries, keys, values] = [parts.queries(task), parts.keys(task), parts.values(task)]
+  value: (input, { heads, divisor, ...parts }, { fault }) => {
+    const [queries, keys, values] = [parts.queries(input), parts.keys(input), parts.values(input)]
     const widths = [queries, keys, values].map(({ shape }) => shape[1])
     if (widths[0] !== widths[1] || widths.some((width) => width % heads > 0)) {
       const problem = `the queries, keys and values have widths ${widths.join(', ')}`
       throw fault('', problem, `Give the first two one width, and make each a multiple of the ${heads} heads`)
     }
     const byHead = (x: Tensor): Tensor => T.moveAxis(T.reshape(x, [x.shape[0], heads, x.shape[1] / heads]), 1, 0)
-    const { mask } = task.context
+    const { mask } = input.context
     const scores = T.matmul(byHead(queries), T.transpose(byHead(keys)))
     const weights = T.softmax(T.where(mask, T.mul(scores, 1 / (divisor ?? Math.sqrt(widths[0] / heads))), -1e30))
     return T.where(

@@ -14,11 +14,11 @@ import {
   isEncoder,
   latentPath,
   type RowKind,
-  type Task,
 } from './encoder.js'
+import type { EncoderInput } from './input.js'
 
 /** The inputs of the queries. */
-export const queries = define({ name: 'queries', rows: 'queries', value: (task) => task.queries })
+export const queries = define({ name: 'queries', rows: 'queries', value: (input) => input.queries })
 
 /** The inputs of the context. */
 export const contextInputs = define({ name: 'contextInputs', rows: 'context', value: ({ context }) => context.x })
@@ -32,7 +32,7 @@ const mapped = define({
   name: 'through',
   rows: ({ of }) => rowsOf(of),
   settings: { network: required(anyNetwork), of: required(encoderOf()) },
-  value: (task, { network, of }) => T.vmap((row) => flatten(network(row)))(of(task)),
+  value: (input, { network, of }) => T.vmap((row) => flatten(network(row)))(of(input)),
 })
 
 type Meeting<Given extends number, Inputs extends number> = number extends Given | Inputs
@@ -78,8 +78,8 @@ type Combined<Parts extends readonly AnyEncoder[], Outputs extends number> = Enc
 const joined = define({
   name: 'join',
   ...sideBySide,
-  value: (task, { parts }) => {
-    const features = parts.map((part) => part(task))
+  value: (input, { parts }) => {
+    const features = parts.map((part) => part(input))
     const rows = features.reduce((most, { shape }) => Math.max(most, shape[0]), 0)
     return T.concat(
       features.map((part) => T.broadcast(part, part.shape.with(0, rows))),
@@ -95,8 +95,8 @@ export const join = <const Parts extends readonly AnyEncoder[]>(...parts: Parts)
 const added = define({
   name: 'add',
   ...sideBySide,
-  value: (task, { parts }, { fault }) => {
-    const features = parts.map((part) => part(task))
+  value: (input, { parts }, { fault }) => {
+    const features = parts.map((part) => part(input))
     const widths = features.map(({ shape }) => shape[1])
     if (new Set(widths).size > 1) throw fault('parts', `their widths are ${widths.join(' and ')}`, 'Make them equal')
     return features.reduce((total, part) => T.add(total, part))
@@ -116,7 +116,7 @@ const pooled = define({
   name: 'pool',
   rows: 'task',
   settings: { of: required(encoderOf('context')) },
-  value: (task, { of }) => maskedMean(of(task), task.context.mask),
+  value: (input, { of }) => maskedMean(of(input), input.context.mask),
 })
 
 /** The mean over the context. It is 0 for an empty one. */
@@ -132,24 +132,24 @@ export const floorSetting = optional(
 const sampled = define({
   name: 'latent',
   rows: 'task',
-  path: latentPath,
+  paths: [latentPath],
   settings: { floor: floorSetting, of: required(encoderOf('task')) },
-  value: (task, { floor, of }, { fault }) => {
-    const gaussianFor = (given: Task): { mean: Tensor; deviation: Tensor; variance: Tensor } => {
-      const features = of(given)
+  value: (input, { floor, of }, { fault }) => {
+    const gaussianFor = (from: EncoderInput): { mean: Tensor; deviation: Tensor; variance: Tensor } => {
+      const features = of(from)
       const size = features.shape[1] / 2
       if (!Number.isInteger(size))
         throw fault('of', `its width is ${2 * size}`, 'Give it twice the width of the latent')
       const deviation = T.add(floor, T.mul(1 - floor, T.sigmoid(T.slice(features, size, 2 * size, 1))))
       return { mean: T.slice(features, 0, size, 1), deviation, variance: T.square(deviation) }
     }
-    const p = gaussianFor(task)
-    const q = task.observed ? gaussianFor({ ...task, context: task.observed }) : p
-    const z = T.add(q.mean, T.mul(q.deviation, task.noise.normal(q.mean.shape)))
+    const p = gaussianFor(input)
+    const q = input.observed ? gaussianFor({ ...input, context: input.observed }) : p
+    const z = T.add(q.mean, T.mul(q.deviation, input.random.normal(q.mean.shape)))
     const ratio = T.div(q.variance, p.variance)
     const twice = T.add(T.sub(ratio, T.log(ratio)), T.div(T.square(T.sub(q.mean, p.mean)), p.variance), -1)
     const logWeight = T.sub(normalLogDensity(z, p.mean, p.variance), normalLogDensity(z, q.mean, q.variance))
-    task.owe(T.mul(0.5, T.sum(twice)), T.sum(logWeight))
+    input.addKl(T.mul(0.5, T.sum(twice)), T.sum(logWeight))
     return z
   },
 })
@@ -166,16 +166,16 @@ export const latent =
 const replicated = define({
   name: 'bootstrap',
   rows: ({ of }) => rowsOf(of),
-  path: bootstrapPath,
+  paths: [bootstrapPath],
   settings: { of: required(encoderOf('queries', 'task')) },
-  value: (task, { of }) => {
-    if (!task.replicate) return T.zeros(of(task).shape)
-    return T.where(T.max(task.context.mask), of({ ...task, context: task.replicate, replicate: undefined }), 0)
+  value: (input, { of }) => {
+    if (!input.replicate) return T.zeros(of(input).shape)
+    return T.where(T.max(input.context.mask), of({ ...input, context: input.replicate, replicate: undefined }), 0)
   },
 })
 
 /**
- * The same encoder on a context that is made up by the residual bootstrap (Lee et al., 2020). It is 0 in the base
+ * The same encoder on a context that is resampled by the residual bootstrap (Lee et al., 2020). It is 0 in the base
  * prediction and for an empty context. A process with this path predicts a mixture of replicates.
  */
 export const bootstrap = <Rows extends 'queries' | 'task', Outputs extends number, Paths extends string>(

@@ -14,42 +14,25 @@ import {
 import { hasRole, satisfying, type Settings } from '../component/setting.js'
 import { postOrder } from '../graph.js'
 import type { Operand, Tensor } from '../tensor/node.js'
-import type { Noise } from '../tensor/random.js'
 import { showShape } from '../tensor/shape.js'
-
-/** Observed points: x as [points, inputs] and y as [points, outputs]. Where the mask, [points], is 0 a point is padding. */
-export interface Context {
-  readonly x: Tensor
-  readonly y: Tensor
-  readonly mask: Tensor
-}
-
-/** What an encoder may read. */
-export interface Task {
-  /** [queries, inputs] */
-  readonly queries: Tensor
-  readonly context: Context
-  /** In training, the context and the targets together. Only an inference network may read them. */
-  readonly observed?: Context
-  /** The context that the bootstrap has made up for this replicate. */
-  readonly replicate?: Context
-  readonly noise: Noise
-  /** Declares a sampled latent: its KL(q ‖ p), and log p − log q at the draw. */
-  owe(divergence: Tensor, logWeight: Tensor): void
-}
+import { type EncoderArgument, type EncoderInput, withAliases } from './input.js'
 
 /** What an encoding has a row for: each context point, each query, or the whole task. */
 export type RowKind = 'context' | 'queries' | 'task'
 
+/** The encoder samples a latent variable, and reports its KL divergence with `addKl`. */
 export const latentPath = 'a latent path'
+/** The encoder reads the input's `replicate`, which the process resamples from the context. */
 export const bootstrapPath = 'a bootstrap path'
+
+type Path = typeof latentPath | typeof bootstrapPath
 
 /** A map from a task to features, as [rows, width]. The width is for the type checker, where it is known. */
 export interface Encoder<
   Rows extends RowKind = RowKind,
   Width extends number = number,
   Paths extends string = never,
-> extends Component<'encoder', (task: Task) => Tensor> {
+> extends Component<'encoder', (input: EncoderArgument) => Tensor> {
   readonly rows: Rows
   readonly outputs?: Width
   /** The sampled paths inside it. */
@@ -79,16 +62,17 @@ export interface EncoderDefinition<
   P extends ParamDefaults,
   S extends Settings,
   Rows extends RowKind,
+  Paths extends Path = never,
 > extends Declaration<P, S> {
   readonly rows: Rows | ((args: Args) => Rows)
-  /** @internal */
-  readonly path?: string
+  /** From `Trait`: the sampled paths that it adds to those of the encoders inside it. Default: none. */
+  readonly paths?: readonly Paths[]
   /** [rows, width], with one row for the whole task. Padding must not reach any real row. */
-  readonly value: (task: Task, params: Bound<P, S>, site: Site) => Operand
+  readonly value: (input: EncoderInput, params: Bound<P, S>, site: Site) => Operand
 }
 
 /**
- * Makes a constructor like `Encoder.pool`. An inner encoder arrives as a function of a task.
+ * Makes a constructor like `Encoder.pool`. An inner encoder arrives as a function of the input.
  *
  * @example
  * const total = Encoder.define({
@@ -97,17 +81,23 @@ export interface EncoderDefinition<
  *   value: ({ context }) => Tensor.matmul(Tensor.expandDims(context.mask, 0), context.y),
  * })
  */
-export const define = <const Rows extends RowKind, P extends ParamDefaults = None, S extends Settings = None>(
-  definition: EncoderDefinition<P, S, Rows>,
-): ((...options: Arguments<P, S>) => Encoder<Rows>) => {
+export const define = <
+  const Rows extends RowKind,
+  P extends ParamDefaults = None,
+  S extends Settings = None,
+  Paths extends Path = never,
+>(
+  definition: EncoderDefinition<P, S, Rows, Paths>,
+): ((...options: Arguments<P, S>) => Encoder<Rows, number, NoInfer<Paths>>) => {
   const rowsOf = (args: Args): Rows => (typeof definition.rows === 'function' ? definition.rows(args) : definition.rows)
   const create = defineComponent('encoder', definition, (params, site) => {
     // An encoder that is used twice is built once, and so is its gradient.
-    const built = new WeakMap<Task, Tensor>()
-    return (task: Task): Tensor => {
-      const features = built.get(task) ?? returned(site, definition.value(task, params, site))
-      built.set(task, features)
-      const rows = { context: task.context.x.shape[0], queries: task.queries.shape[0], task: 1 }[rowsOf(site.args)]
+    const built = new WeakMap<EncoderInput, Tensor>()
+    return (argument: EncoderArgument): Tensor => {
+      const input = withAliases(argument)
+      const features = built.get(input) ?? returned(site, definition.value(input, params, site))
+      built.set(input, features)
+      const rows = { context: input.context.x.shape[0], queries: input.queries.shape[0], task: 1 }[rowsOf(site.args)]
       if (features.shape.length === 2 && features.shape[0] === rows) return features
       throw site.fault('', `its value has shape ${showShape(features.shape)}`, `Return [${rows}, width]`)
     }
@@ -115,7 +105,7 @@ export const define = <const Rows extends RowKind, P extends ParamDefaults = Non
   return (...[options]) => {
     const component = create(options)
     const inner = innerEncoders(component).flatMap(({ paths }) => paths)
-    const paths = [...new Set([...inner, ...(definition.path ? [definition.path] : [])])]
-    return { ...component, rows: rowsOf(component.args), paths: paths as never[] }
+    const paths = [...new Set([...inner, ...(definition.paths ?? [])])]
+    return { ...component, rows: rowsOf(component.args), paths: paths as Paths[] }
   }
 }

@@ -1,15 +1,7 @@
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { denseEvidence, lowRankEvidence } from './conditioning.js'
-import {
-  covariance,
-  dense,
-  type DenseGaussian,
-  diagonal,
-  type Gaussian,
-  type LowRankGaussian,
-  masked,
-} from './gaussian.js'
+import { asDense, type DenseGaussian, diagonal, type Gaussian, type LowRankGaussian, masked } from './gaussian.js'
 
 const logTwoPi = Math.log(2 * Math.PI)
 
@@ -43,9 +35,6 @@ const lowRankLogDensity = (gaussian: LowRankGaussian, values: Tensor): Tensor =>
   const independent = logDensity(diagonal(gaussian.mean, gaussian.residual), values)
   return T.add(independent, T.sub(T.mul(0.5, T.sum(T.square(whitened))), halfLogDeterminant(factor)))
 }
-
-const asDense = (gaussian: Gaussian): DenseGaussian =>
-  gaussian.structure === 'dense' ? gaussian : dense(gaussian.mean, covariance(gaussian))
 
 /** The joint log-density of the values whose mask is not 0, in nats. */
 export const logDensity = (gaussian: Gaussian, values: Tensor, mask?: Tensor): Tensor => {

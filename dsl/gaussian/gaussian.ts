@@ -67,6 +67,9 @@ export const covariance = (gaussian: Gaussian): Tensor => {
   return T.where(T.eye(matrix.shape[0]), variance(gaussian), T.mul(0.5, T.add(matrix, T.transpose(matrix))))
 }
 
+export const asDense = (gaussian: Gaussian): DenseGaussian =>
+  gaussian.structure === 'dense' ? gaussian : dense(gaussian.mean, covariance(gaussian), variance(gaussian))
+
 /** The Gaussian of the values plus independent noise, which touches the diagonal only. */
 export const addNoise = <Structured extends Gaussian>(gaussian: Structured, noise: Tensor): Structured => {
   switch (gaussian.structure) {

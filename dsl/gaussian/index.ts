@@ -1,4 +1,4 @@
 export { denseEvidence, densePosterior, lessExplained, lowRankEvidence, lowRankPosterior } from './conditioning.js'
 export { leaveOneOut, logDensity, normalLogDensity } from './density.js'
-export { addNoise, covariance, dense, diagonal, lowRank, masked, select, variance } from './gaussian.js'
+export { addNoise, asDense, covariance, dense, diagonal, lowRank, masked, select, variance } from './gaussian.js'
 export { sample } from './sampling.js'

@@ -54,9 +54,9 @@ export const randomFeatures = define({
   name: 'randomFeatures',
   params: { variance: 1, lengthscale: 1, frequencies: frozen(), phases: frozen() },
   settings: { features: optional(wholeNumber(1), 100), outputs },
-  value: (point, { variance, lengthscale, frequencies, phases, features, outputs }, context) => {
-    requireOne(context, 'variance', variance)
-    requireOneOrEach(context, 'lengthscale', lengthscale, point.shape[0], 'column')
+  value: (point, { variance, lengthscale, frequencies, phases, features, outputs }, site) => {
+    requireOne(site, 'variance', variance)
+    requireOneOrEach(site, 'lengthscale', lengthscale, point.shape[0], 'column')
     const angles = T.add(
       T.matmul(
         T.div(point, lengthscale),
@@ -66,7 +66,7 @@ export const randomFeatures = define({
     )
     return T.mul(
       T.sqrt(T.mul(variance, 2 / features)),
-      T.matmul(T.cos(angles), context.noise.normal([features, outputs])),
+      T.matmul(T.cos(angles), site.random.normal([features, outputs])),
     )
   },
 })

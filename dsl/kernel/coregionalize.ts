@@ -22,9 +22,9 @@ const coregionalized = define({
   outputs: 'outputs',
   isotropic: true,
   differentiable: true,
-  value: (x, y, { mixing, variance, outputs, rank, of }, context) => {
-    requireOneOrEach(context, 'variance', variance, outputs, 'output')
-    const [first, second] = context.outputs
+  value: (x, y, { mixing, variance, outputs, rank, of }, site) => {
+    requireOneOrEach(site, 'variance', variance, outputs, 'output')
+    const [first, second] = site.outputs
     const own = T.where(T.equal(first, second), T.gather(T.broadcast(variance, [outputs]), first), 0)
     if (rank === 0) return T.mul(own, of(x, y))
     // W = 0 is a stationary point of every objective, so it starts at random.

@@ -23,7 +23,7 @@ import type { Operand, Tensor } from '../tensor/node.js'
 /** Which output each of two points stands for, counted from 0. */
 export type OutputPair = readonly [Tensor, Tensor]
 
-/** A kernel's value at one pair of points, each of shape [columns]. Inside a definition, the outputs are passed on unasked. */
+/** A kernel's value at one pair of points, each of shape [columns]. Inside a definition, the outputs are passed on implicitly. */
 export type PairFunction = (x: Tensor, y: Tensor, outputs?: OutputPair) => Tensor
 
 /** A covariance function for a process with this many outputs. */
@@ -39,7 +39,7 @@ export interface Kernel<Outputs extends number = 1> extends Component<'kernel', 
   readonly period?: string
 }
 
-export interface PairContext extends Site {
+export interface KernelSite extends Site {
   readonly outputs: OutputPair
 }
 
@@ -53,7 +53,7 @@ export interface KernelDefinition<
    * A list of any other length is refused.
    */
   readonly perColumn?: readonly (keyof P & string)[]
-  /** For a kernel that reads `context.outputs`: their number, the name of the setting that has it, or a function. */
+  /** For a kernel that reads `site.outputs`: their number, the name of the setting that has it, or a function. */
   readonly outputs?: Count
   /** It depends on x − x′ alone, if every kernel inside it does. `checkKernel` holds it to this and the next three. */
   readonly stationary?: boolean
@@ -64,7 +64,7 @@ export interface KernelDefinition<
   /** The parameter by which a point can move along any column with no change. */
   readonly period?: NoInfer<keyof P & string>
   /** k(x, y), for one pair of points of shape [columns]. The matrix, its diagonal and all gradients are derived. */
-  readonly value: (x: Tensor, y: Tensor, params: Bound<P, S>, context: PairContext) => Operand
+  readonly value: (x: Tensor, y: Tensor, params: Bound<P, S>, site: KernelSite) => Operand
 }
 
 /** A one-output kernel combines with any other, and is shared by its outputs. */

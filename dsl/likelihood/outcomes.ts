@@ -1,6 +1,6 @@
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
-import type { Noise } from '../tensor/random.js'
+import type { RandomSource } from '../tensor/random.js'
 import { range } from '../tensor/shape.js'
 import { classesOf, type Moments, type Observer, type Support } from './likelihood.js'
 
@@ -55,15 +55,15 @@ export const drawObservations = (
   observer: Observer,
   { support, outputs, targets }: { readonly support: Support; readonly outputs: number; readonly targets: number },
   f: Tensor,
-  noise: Noise,
+  random: RandomSource,
 ): Tensor => {
-  if (observer.noise) return T.add(f, T.mul(T.safeSqrt(observer.noise), noise.normal(f.shape)))
+  if (observer.noise) return T.add(f, T.mul(T.safeSqrt(observer.noise), random.normal(f.shape)))
   const known = { mean: f, variance: T.zeros(f.shape) }
   const count = (f.shape[0] * targets) / outputs
   const outcomes = outcomesOf(support, count, () => observer.moments(known))
   const weights = logMasses(outcomes, (y) => observer.expectedLogDensity(y, known))
-  const perturbed = T.sub(weights, T.log(T.neg(T.log(noise.uniform(weights.shape)))))
-  const within = T.add(outcomes.lower, T.mul(T.sub(outcomes.upper, outcomes.lower), noise.uniform([count])))
+  const perturbed = T.sub(weights, T.log(T.neg(T.log(random.uniform(weights.shape)))))
+  const within = T.add(outcomes.lower, T.mul(T.sub(outcomes.upper, outcomes.lower), random.uniform([count])))
   const drawn = T.max(T.where(T.less(perturbed, T.max(perturbed, 0)), -3e38, within), 0)
   return support === 'real' || support === 'positive' ? drawn : T.floor(T.add(drawn, 0.5))
 }

@@ -14,7 +14,7 @@ import { fixed } from '../param.js'
 import { vip as vipLayer } from '../process/implicit.js'
 import { inner } from '../process/inner.js'
 import type { Layer } from '../process/layer.js'
-import type { oneLayer, variational } from '../process/process.js'
+import type { linear, variational } from '../process/process.js'
 import { sparse, type SparseOptions } from '../process/sparse.js'
 import { stack } from '../process/stack.js'
 import { range } from '../tensor/shape.js'
@@ -153,7 +153,7 @@ const implicitModel = (values: ValuesOf<typeof implicitSettings> & Common, alpha
 }
 
 /** The variational implicit process (Ma, Li and Hernández-Lobato, 2019). Under Gaussian noise it fits the α = 0.5 energy. */
-export const vip: Preset<ImplicitPresetOptions, typeof variational | typeof oneLayer> = preset(
+export const vip: Preset<ImplicitPresetOptions, typeof variational | typeof linear> = preset(
   'vip',
   implicitSettings,
   (values) => implicitModel(values, (values.likelihood?.name ?? 'gaussian') === 'gaussian' ? 0.5 : 0),
@@ -199,7 +199,7 @@ const sparseModel = (values: ValuesOf<typeof sparseSettings> & Common): Model<nu
 }
 
 /** The sparse variational GP (Hensman, Fusi and Lawrence, 2013). */
-export const svgp: Preset<SparsePresetOptions, typeof variational | typeof oneLayer> = preset(
+export const svgp: Preset<SparsePresetOptions, typeof variational | typeof linear> = preset(
   'svgp',
   sparseSettings,
   sparseModel,

@@ -81,12 +81,12 @@ export const bayesianAffine = define({
     biasDeviation: deferred('positive'),
   },
   settings: { ...widths, constrained: optional(boolean, true) },
-  value: (point, params, context) => {
-    const x = flatInput(point, params.inputs, context)
+  value: (point, params, site) => {
+    const x = flatInput(point, params.inputs, site)
     const drawn = (kind: 'weight' | 'bias', shape: Shape): Tensor => {
       const learned = params.constrained ? [] : shape
       const [mean, deviation] = [params[`${kind}Mean`](learned, () => 0), params[`${kind}Deviation`](learned, () => 1)]
-      return T.add(mean, T.mul(deviation, context.noise.normal(shape)))
+      return T.add(mean, T.mul(deviation, site.random.normal(shape)))
     }
     return T.add(T.matmul(x, drawn('weight', [x.shape[0], params.outputs])), drawn('bias', [params.outputs]))
   },

@@ -13,12 +13,12 @@ import {
 import { callable, listOf, ofRole, required, type Settings } from '../component/setting.js'
 import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
-import type { Noise } from '../tensor/random.js'
+import type { RandomSource } from '../tensor/random.js'
 import { sizeOf } from '../tensor/shape.js'
 import type { Chain, FirstInputs, LastOutputs, Sized, Width } from '../widths.js'
 
-/** From one point, its features. Inside a definition, the noise of a Bayesian network is passed on unasked. */
-export type PointFunction = (point: Tensor, noise?: Noise) => Tensor
+/** From one point, its features. Inside a definition, the random source of a Bayesian network is passed on implicitly. */
+export type PointFunction = (point: Tensor, random?: RandomSource) => Tensor
 
 /** A map from one point to its features. The widths are for the type checker, where they are known. */
 export interface Network<Inputs extends number = number, Outputs extends Width = Width>
@@ -27,20 +27,22 @@ export interface Network<Inputs extends number = number, Outputs extends Width =
 /** Accepts a network. */
 export const anyNetwork = ofRole<Network>('network')
 
-export interface NetworkContext extends Site {
+export interface NetworkSite extends Site {
   /** For random weights. Only a network inside an implicit prior may use it. */
-  readonly noise: Noise
+  readonly random: RandomSource
+  /** @deprecated Use `random`. */
+  readonly noise: RandomSource
 }
 
 export interface NetworkDefinition<P extends ParamDefaults, S extends Settings> extends Declaration<P, S> {
-  readonly value: (point: Tensor, params: Bound<P, S>, context: NetworkContext) => Operand
+  readonly value: (point: Tensor, params: Bound<P, S>, site: NetworkSite) => Operand
 }
 
 export const flatten = (x: Tensor): Tensor => T.reshape(x, [sizeOf(x.shape)])
 
-/** The arguments of a definition, whose inner networks will get this noise. */
-export const withNoise = <Args extends object>(bound: Args, noise: Noise | undefined): Args =>
-  mapInner<Args, PointFunction>(bound, 'network', (network) => (point) => network(point, noise))
+/** The arguments of a definition, whose inner networks will get this random source. */
+export const withRandom = <Args extends object>(bound: Args, random: RandomSource | undefined): Args =>
+  mapInner<Args, PointFunction>(bound, 'network', (network) => (point) => network(point, random))
 
 /** Makes a constructor like `Network.affine`. */
 export const define = <P extends ParamDefaults = None, S extends Settings = None>(
@@ -51,9 +53,10 @@ export const define = <P extends ParamDefaults = None, S extends Settings = None
       const remedy = 'Wrap the network in Implicit.fromNetwork, or use a deterministic one here'
       throw site.fault('', 'it has random weights, and is not inside an implicit prior', remedy)
     }
-    return (point, noise) => {
-      const context = { ...site, noise: noise ?? { uniform: refuse, normal: refuse } }
-      const features = returned(site, definition.value(point, withNoise(params, noise), context))
+    return (point, random) => {
+      const source = random ?? { uniform: refuse, normal: refuse }
+      const own = { ...site, random: source, noise: source }
+      const features = returned(site, definition.value(point, withRandom(params, random), own))
       return features.shape.length === 0 ? flatten(features) : features
     }
   })

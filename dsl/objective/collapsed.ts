@@ -1,8 +1,8 @@
 import type { LowRankGaussian } from '../gaussian/gaussian.js'
 import * as Gaussian from '../gaussian/index.js'
 import { gaussianNoise } from '../likelihood/likelihood.js'
-import { type LinearBehaviour, packed } from '../process/layer.js'
-import { oneLayer } from '../process/process.js'
+import type { LinearForm } from '../process/basis.js'
+import { linear } from '../process/process.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { vmapTree } from '../tensor/vmap.js'
@@ -20,7 +20,7 @@ interface Regression {
 
 /** Every output's regression, along a first axis. The traits that the objective needs ensure `linear` and `noise`. */
 const regressionsOf = ({ process, observer, data, given }: Problem): Regression => {
-  const { mean, features, residual } = (process.linear as LinearBehaviour).basis(data.x, given)
+  const { mean, features, residual } = (process.linear as LinearForm).basis(data.x, given)
   const shape = [process.outputs, data.x.shape[0]]
   const byOutput = (flat: Tensor): Tensor =>
     data.output ? T.broadcast(flat, shape) : T.transpose(T.reshape(flat, shape.toReversed()))
@@ -28,13 +28,13 @@ const regressionsOf = ({ process, observer, data, given }: Problem): Regression 
   const observed = data.output ? T.equal(T.expandDims(T.iota(shape[0]), 1), data.output) : 1
   return {
     gaussian: Gaussian.lowRank(
-      T.broadcast(mean, shape),
+      T.broadcast(mean ?? 0, shape),
       T.broadcast(columns, [...shape, ...columns.shape.slice(-1)]),
       byOutput(observer.noise as Tensor),
     ),
     y: byOutput(data.y),
     mask: T.broadcast(data.mask ? T.mul(observed, data.mask) : observed, shape),
-    leftOut: T.broadcast(residual?.variance ?? 0, shape),
+    leftOut: T.broadcast(residual ? Gaussian.variance(residual) : 0, shape),
   }
 }
 
@@ -44,14 +44,14 @@ const regressionsOf = ({ process, observer, data, given }: Problem): Regression 
  */
 export const collapsed = define({
   name: 'collapsed',
-  needs: [oneLayer, gaussianNoise],
+  needs: [linear, gaussianNoise],
   value: (problem) => {
     const bound = ({ gaussian, y, mask, leftOut }: Regression): Tensor =>
       T.sub(Gaussian.logDensity(gaussian, y, mask), T.mul(0.5, T.dot(mask, T.div(leftOut, gaussian.residual))))
     return T.sum(vmapTree(bound, regressionsOf(problem)))
   },
   // With L·Lᵀ = I + ΦΦᵀ/σ², the best q is N((L·Lᵀ)⁻¹·Φ(y − m)/σ², (L·Lᵀ)⁻¹).
-  settle: (problem) => {
+  closedFormOptimum: (problem) => {
     const best = vmapTree(({ gaussian, y, mask }) => {
       const { factor, whitened } = Gaussian.lowRankEvidence(...Gaussian.masked(gaussian, y, mask))
       return {
@@ -59,10 +59,6 @@ export const collapsed = define({
         factor: T.factorize(T.choleskyInverse(factor), { name: 'the covariance of the weights' }),
       }
     }, regressionsOf(problem))
-    const weights = (problem.process.linear as LinearBehaviour).weights(best.mean.shape[1], problem.given)
-    return [
-      [weights.mean, best.mean],
-      [weights.factor, packed(best.factor)],
-    ]
+    return (problem.process.linear as LinearForm).parametersFor(best)
   },
 })

@@ -1,7 +1,7 @@
 import { boolean, numberWhere, optional, wholeNumber } from '../component/setting.js'
 import { failure } from '../errors.js'
 import { maskedSum, valueMask } from '../points.js'
-import { type Belief, logMeanExp, marginalsOf, overDraws } from '../process/belief.js'
+import { type Belief, logMeanExp, marginalsOf, mapDraws } from '../process/belief.js'
 import { variational } from '../process/process.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
@@ -12,19 +12,19 @@ import { define, type Problem, taskSettings } from './objective.js'
 const dataTerms = (belief: Belief, problem: Problem): Tensor => {
   const { observer, data } = problem
   if (observer.noise && !belief.variational) return jointLogDensities(belief, problem)
-  return overDraws(belief, false, (gaussian) =>
+  return mapDraws(belief, (gaussian) =>
     maskedSum(observer.expectedLogDensity(data.y, marginalsOf(gaussian)), valueMask(data)),
   )
 }
 
 /** Σ (1/α)·log E p(y | f)^α over the observations, with the expectation over the draws too. */
 const alphaEnergy = (belief: Belief, { observer, data }: Problem, alpha: number): Tensor => {
-  const powers = overDraws(belief, false, (gaussian) => observer.logPredictive(data.y, marginalsOf(gaussian), alpha))
+  const powers = mapDraws(belief, (gaussian) => observer.logPredictive(data.y, marginalsOf(gaussian), alpha))
   return T.div(maskedSum(logMeanExp(powers), valueMask(data)), alpha)
 }
 
 /**
- * The evidence lower bound: E log p(y | f), less the KL terms that the process owes.
+ * The evidence lower bound: E log p(y | f), less the process's total KL divergence.
  * - `alpha`, from 0 (the default) to 1, gives the black-box α energy instead. It fits wider predictions, and is no bound.
  * - `paths` is the number of draws through a process that samples. Default 1.
  * - `importance` weights those draws, which tightens the bound of a process with a latent variable. Default false.
@@ -48,10 +48,14 @@ export const elbo = define({
       const fit = alpha > 0 ? alphaEnergy(belief, problem, alpha) : T.mean(dataTerms(belief, problem))
       return T.sub(T.mul(problem.scale, fit), belief.divergence ?? 0)
     }
-    if (belief.logWeights && alpha === 0) return logMeanExp(T.add(dataTerms(belief, problem), belief.logWeights))
+    if (belief.logWeights && alpha === 0)
+      return logMeanExp(T.add(T.mul(problem.scale, dataTerms(belief, problem)), belief.logWeights))
     throw failure('OptionError', {
       place: 'Objective.elbo.importance',
-      problem: alpha > 0 ? 'it cannot be combined with alpha' : 'this process has no latent variable to weight',
+      problem:
+        alpha > 0
+          ? 'it cannot be combined with alpha'
+          : 'this process has no latent variable to weight, or reports no log weight for one',
       remedy: 'Leave it out',
     })
   },

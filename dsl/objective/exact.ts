@@ -1,7 +1,7 @@
 import * as Gaussian from '../gaussian/index.js'
 import { gaussianNoise } from '../likelihood/likelihood.js'
 import { maskedSum, valueMask } from '../points.js'
-import { type Belief, logMeanExp, marginalsOf, overDraws } from '../process/belief.js'
+import { type Belief, logMeanExp, marginalsOf, mapDraws } from '../process/belief.js'
 import { closedForm } from '../process/process.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
@@ -14,23 +14,26 @@ const noiseOf = ({ observer, data }: Pick<Problem, 'observer' | 'data'>): Tensor
 
 /** For each draw, the joint log-density of the observations under Gaussian noise. */
 export const jointLogDensities = (belief: Belief, problem: Pick<Problem, 'observer' | 'data'>): Tensor =>
-  overDraws(belief, false, (gaussian) =>
+  mapDraws(belief, (gaussian) =>
     Gaussian.logDensity(Gaussian.addNoise(gaussian, noiseOf(problem)), problem.data.y, valueMask(problem.data)),
   )
 
 /** For each row, the log-density of its observations under the mixture, with its outputs taken as independent. */
 export const rowLogDensities = (belief: Belief, { observer, data }: Pick<Problem, 'observer' | 'data'>): Tensor => {
   const [rows] = data.x.shape
-  const byValue = overDraws(belief, false, (gaussian) => observer.logPredictive(data.y, marginalsOf(gaussian)))
+  const byValue = mapDraws(belief, (gaussian) => observer.logPredictive(data.y, marginalsOf(gaussian)))
   return logMeanExp(T.sum(T.reshape(byValue, [byValue.shape[0], rows, data.y.shape[0] / rows]), 2))
 }
+
+/** A process that claims a closed form may still report a KL divergence. Its draws then come from q, so the term must count. */
+const lessKl = (value: Tensor, { divergence }: Belief): Tensor => (divergence ? T.sub(value, divergence) : value)
 
 const logLikelihood = (belief: Belief, problem: Problem): Tensor => {
   const own =
     belief.mixing === 'pointwise'
       ? maskedSum(rowLogDensities(belief, problem), problem.data.mask)
       : logMeanExp(jointLogDensities(belief, problem))
-  return belief.auxiliary ? T.add(own, logLikelihood(belief.auxiliary, problem)) : own
+  return lessKl(belief.auxiliary ? T.add(own, logLikelihood(belief.auxiliary, problem)) : own, belief)
 }
 
 /** The log marginal likelihood, log p(y | x). On tasks it covers the context's points too, unless `targetsOnly`. */
@@ -48,9 +51,10 @@ export const leaveOneOut = define({
   value: (problem) => {
     const { process, data, given } = problem
     const mask = valueMask(data)
-    const terms = overDraws(process.at(data, given), false, (gaussian) =>
+    const belief = process.at(data, given)
+    const terms = mapDraws(belief, (gaussian) =>
       Gaussian.leaveOneOut(...Gaussian.masked(Gaussian.addNoise(gaussian, noiseOf(problem)), data.y, mask)),
     )
-    return maskedSum(logMeanExp(terms), mask)
+    return lessKl(maskedSum(logMeanExp(terms), mask), belief)
   },
 })

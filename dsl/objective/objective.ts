@@ -3,20 +3,20 @@ import type { Args, Arguments, None } from '../component/component.js'
 import { failure, type Fault } from '../errors.js'
 import type { Observer } from '../likelihood/likelihood.js'
 import type { Observations } from '../points.js'
-import type { Given, ProcessBehaviour } from '../process/process.js'
+import type { EvalOptions, ProcessBehaviour } from '../process/process.js'
 import { isTensor, type Tensor } from '../tensor/node.js'
 import { showShape } from '../tensor/shape.js'
 import { quote } from '../wording.js'
 
-/** A model, bound to its parameters, and the data to judge it on: a data set, a minibatch of one, or one task. */
+/** A model, bound to its parameters, and the data to evaluate it on: a data set, a minibatch of one, or one task. */
 export interface Problem {
   readonly process: ProcessBehaviour
   /** The likelihood at the rows of `data`. */
   readonly observer: Observer
   /** Rows whose `mask` is 0 must not count. */
   readonly data: Observations
-  /** To pass on to the process. */
-  readonly given: Given
+  /** The evaluation options, to pass on to the process. */
+  readonly given: EvalOptions
   /** What a sum over the rows of a minibatch must be multiplied by, to stand for all rows: N/B. */
   readonly scale: Tensor
 }
@@ -29,18 +29,18 @@ export interface Objective<Needs extends string = string> {
   readonly needs: readonly Needs[]
   /** @internal */
   readonly faults: readonly Fault[]
-  /** @internal On tasks, the context does not count. */
+  /** On tasks, the context does not count. It is the value of the setting `targetsOnly`, if there is one. */
   readonly targetsOnly: boolean
   /** Whether minibatches can estimate it, for a model with these traits. */
   sumsOverRows(traits: readonly string[]): boolean
   /** One number. Another objective can build on it. */
   value(problem: Problem): Tensor
-  /** @internal */
-  settle?(problem: Problem): readonly Settled[]
+  /** The best values of the parameters that it maximises over in closed form, if it has any. */
+  closedFormOptimum?(problem: Problem): readonly Assignment[]
 }
 
-/** A parameter, and the value that an objective has worked out for it. */
-export type Settled = readonly [parameter: Tensor, value: Tensor]
+/** A parameter, as the tensor that its definition received, and a value for it in the same shape. */
+export type Assignment = readonly [parameter: Tensor, value: Tensor]
 
 export interface ObjectiveDefinition<S extends Settings, Needs extends string> {
   readonly name: string
@@ -51,8 +51,11 @@ export interface ObjectiveDefinition<S extends Settings, Needs extends string> {
   readonly sumsOverRows?: (traits: readonly string[]) => boolean
   /** One number, to be maximised: in nats, summed over the rows. */
   readonly value: (problem: Problem, settings: ValuesOf<S>) => Tensor
-  /** @internal For parameters that the objective has maximised over in closed form: their best values, which a fit keeps. */
-  readonly settle?: (problem: Problem) => readonly Settled[]
+  /**
+   * The best values of parameters that `value` has maximised over in closed form. A fit to one data set ends by setting
+   * them. They need all rows at once, so such an objective takes no minibatches.
+   */
+  readonly closedFormOptimum?: (problem: Problem, settings: ValuesOf<S>) => readonly Assignment[]
 }
 
 /** The setting of an objective that, on tasks, can leave the context's points out. By default they count. */
@@ -67,7 +70,7 @@ export const taskSettings = { targetsOnly: optional(boolean, false) }
 export const define =
   <S extends Settings = None, Needs extends string = never>(definition: ObjectiveDefinition<S, Needs>) =>
   (...[options]: Arguments<None, S>): Objective<Needs> => {
-    const { name, settings = {} as S, needs = [], sumsOverRows = () => false, settle } = definition
+    const { name, settings = {} as S, needs = [], sumsOverRows = () => false, closedFormOptimum } = definition
     const { values, faults } = readSettings(settings, options)
     const value = (problem: Problem): Tensor => {
       const result = definition.value(problem, values)
@@ -85,8 +88,8 @@ export const define =
       needs,
       faults,
       targetsOnly: values.targetsOnly === true,
-      sumsOverRows,
+      sumsOverRows: (traits) => !closedFormOptimum && sumsOverRows(traits),
       value,
-      settle,
+      closedFormOptimum: closedFormOptimum && ((problem) => closedFormOptimum(problem, values)),
     }
   }

@@ -5,7 +5,7 @@ import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { mapTensors, vmapTree } from '../tensor/vmap.js'
 
-/** What a process says of its values at some points: a Gaussian, or an equal mixture of them. */
+/** A process's distribution at some points: a Gaussian, or an equal mixture of them. */
 export interface Belief {
   readonly gaussian: Gaussian
   /** Observation noise that the process predicts itself: a variance for each value. */
@@ -17,20 +17,12 @@ export interface Belief {
   readonly mixing?: 'jointly' | 'pointwise'
   /** The Gaussian is a variational posterior, over which the ELBO averages the log-likelihood. */
   readonly variational?: boolean
-  /** The sum of the KL terms that it owes. */
+  /** The total KL divergence, which the ELBO subtracts. A process that has one must report it in training. */
   readonly divergence?: Tensor
   /** log p − log q of each draw's latents, whose mean estimates −`divergence`. */
   readonly logWeights?: Tensor
   /** A further prediction, which is scored in training only. */
   readonly auxiliary?: Belief
-}
-
-/** Applies a function to the Gaussian of each draw, with the process's own noise unless `latent`. Results gain a first axis. */
-export const overDraws = <Result>(belief: Belief, latent: boolean, apply: (gaussian: Gaussian) => Result): Result => {
-  const one = ({ gaussian, noise }: Pick<Belief, 'gaussian' | 'noise'>): Result =>
-    apply(noise && !latent ? addNoise(gaussian, noise) : gaussian)
-  if (belief.mixing) return vmapTree(one, { gaussian: belief.gaussian, noise: belief.noise })
-  return mapTensors(one(belief), (tensor) => T.expandDims(tensor, 0))
 }
 
 /**
@@ -43,7 +35,12 @@ export const mapDraws = <Result>(
   belief: Belief,
   apply: (gaussian: Gaussian) => Result,
   { latent = false }: { readonly latent?: boolean } = {},
-): Result => overDraws(belief, latent, apply)
+): Result => {
+  const one = ({ gaussian, noise }: Pick<Belief, 'gaussian' | 'noise'>): Result =>
+    apply(noise && !latent ? addNoise(gaussian, noise) : gaussian)
+  if (belief.mixing) return vmapTree(one, { gaussian: belief.gaussian, noise: belief.noise })
+  return mapTensors(one(belief), (tensor) => T.expandDims(tensor, 0))
+}
 
 export const marginalsOf = (gaussian: Gaussian): Moments => ({ mean: gaussian.mean, variance: variance(gaussian) })
 

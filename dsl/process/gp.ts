@@ -31,8 +31,8 @@ const exact = define({
   settings: gpSettings,
   traits: [closedForm],
   outputs: 'kernel',
-  methods: ({ kernel, mean }, context) => {
-    const { outputs } = context
+  methods: ({ kernel, mean }, site) => {
+    const { outputs } = site
     const priorAt = (points: Located): DenseGaussian => {
       const meanAt = (x: Tensor, output: Tensor): Tensor =>
         outputs === 1 ? T.at(mean(x, 1), 0) : T.gather(mean(x, outputs), output)
@@ -43,17 +43,17 @@ const exact = define({
       )
     }
     return {
-      at: (points, given) => {
+      at: (points, options) => {
         const asked = onePerValue(points, outputs)
-        if (!given.context) return { gaussian: priorAt(asked) }
-        const { x, output, factor, whitened, mask } = given.context
+        if (!options.context) return { gaussian: priorAt(asked) }
+        const { x, output, factor, whitened, mask } = options.context
         const cross = matrixOf(kernel, { x, output }, asked)
         const real = mask ? T.where(T.expandDims(mask, 1), cross, 0) : cross
         return { gaussian: Gaussian.densePosterior(priorAt(asked), real, { factor, whitened }) }
       },
       summarize: (observed, noise) => {
         const [located, mask] = [onePerValue(observed, outputs), valueMask(observed)]
-        const noisy = Gaussian.addNoise(priorAt(located), requireGaussian(noise, context))
+        const noisy = Gaussian.addNoise(priorAt(located), requireGaussian(noise, site))
         return {
           ...located,
           ...(mask && { mask }),

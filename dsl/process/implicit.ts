@@ -2,15 +2,15 @@ import { withParts } from '../component/component.js'
 import { optional, required, wholeNumber } from '../component/setting.js'
 import * as Gaussian from '../gaussian/index.js'
 import type { LowRankGaussian } from '../gaussian/gaussian.js'
-import { anyImplicit, frozenFunctions, functionAt, type Implicit, surveyOf } from '../implicit/implicit.js'
+import { anyImplicit, frozenFunctions, functionAt, type Implicit, signatureOf } from '../implicit/implicit.js'
 import { frozen } from '../param.js'
 import { pickOutputs, type Points, valueMask } from '../points.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { counted } from '../wording.js'
 import { requireGaussian } from './gp.js'
-import { type Layer, layerMethods, layerParams, layerTraits, type LayerWidths, layerWidths } from './layer.js'
-import { closedForm, define, type Process, type ProcessContext } from './process.js'
+import { defineLayer, type Layer, type LayerWidths, layerWidths } from './layer.js'
+import { closedForm, define, type Process, type ProcessSite } from './process.js'
 
 const settings = { ...layerWidths, prior: required(anyImplicit), functions: optional(wholeNumber(2), 20) }
 
@@ -25,39 +25,34 @@ const centred = (functions: Tensor): { mean: Tensor; features: Tensor } => {
   return { mean, features: T.mul(T.sub(functions, mean), 1 / Math.sqrt(functions.shape[0] - 1)) }
 }
 
-const requireWidth = (width: number, allowed: readonly number[], { outputs, fault }: ProcessContext): void => {
+const requireWidth = (width: number, allowed: readonly number[], { outputs, fault }: ProcessSite): void => {
   if (allowed.includes(width)) return
   const problem = `it gives ${counted(width, 'value')} at a point, and the process has ${counted(outputs, 'output')}`
   throw fault('prior', problem, `Give the prior ${[...new Set(allowed)].join(' or ')} as its outputs`)
 }
 
-const variationalLayer = define({
+const variationalLayer = defineLayer({
   name: 'vip',
-  params: { ...layerParams, draws: frozen() },
+  params: { draws: frozen() },
   settings,
-  traits: layerTraits,
-  methods: ({ prior, functions, draws, ...weights }, context) => {
+  methods: ({ prior, functions, draws }, site) => {
     const widthAt = (x: Tensor): number => {
-      const { width } = surveyOf(prior, x.shape[1])
-      requireWidth(width, [1, context.outputs], context)
+      const { width } = signatureOf(prior, x.shape[1])
+      requireWidth(width, [1, site.outputs], site)
       return width
     }
     const basis = (x: Tensor): { mean: Tensor; features: Tensor } => {
       const width = widthAt(x)
-      const { mean, features } = centred(frozenFunctions(prior, x, functions, draws, context))
+      const { mean, features } = centred(frozenFunctions(prior, x, functions, draws, site))
       return { mean: T.transpose(mean), features: width === 1 ? T.at(features, 0, 2) : T.moveAxis(features, 2, 0) }
     }
-    return layerMethods(
-      {
-        ...weights,
-        basis,
-        prior: (x, { random }) =>
-          widthAt(x) === 1
-            ? random.repeat(context.outputs, (own) => T.at(functionAt(prior, x, own), 0, 1))
-            : T.transpose(functionAt(prior, x, random)),
-      },
-      context,
-    )
+    return {
+      basis,
+      prior: (x, { random }) =>
+        widthAt(x) === 1
+          ? random.repeat(site.outputs, (own) => T.at(functionAt(prior, x, own), 0, 1))
+          : T.transpose(functionAt(prior, x, random)),
+    }
   },
 })
 
@@ -77,11 +72,11 @@ const matched = define({
   params: { draws: frozen() },
   settings,
   traits: [closedForm],
-  methods: ({ prior, functions, draws }, context) => {
+  methods: ({ prior, functions, draws }, site) => {
     const priorAt = (points: Points): LowRankGaussian => {
-      const drawn = frozenFunctions(prior, points.x, functions, draws, context)
+      const drawn = frozenFunctions(prior, points.x, functions, draws, site)
       const [, rows, width] = drawn.shape
-      requireWidth(width, [context.outputs], context)
+      requireWidth(width, [site.outputs], site)
       const { mean, features } = centred(T.reshape(drawn, [functions, rows * width]))
       return Gaussian.lowRank(pickOutputs(points, mean), pickOutputs(points, T.transpose(features)))
     }
@@ -92,7 +87,7 @@ const matched = define({
           : priorAt(points),
       }),
       summarize: (observed, noise) => {
-        const noisy = Gaussian.addNoise(priorAt(observed), requireGaussian(noise, context))
+        const noisy = Gaussian.addNoise(priorAt(observed), requireGaussian(noise, site))
         return { ...Gaussian.lowRankEvidence(...Gaussian.masked(noisy, observed.y, valueMask(observed))) }
       },
     }

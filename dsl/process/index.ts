@@ -1,6 +1,7 @@
 export { gp } from './gp.js'
 export { momentMatched, vip } from './implicit.js'
 export { inner } from './inner.js'
+export { defineLayer } from './layer.js'
 export { sparse } from './sparse.js'
 export { stack } from './stack.js'
 export { neural } from './neural.js'

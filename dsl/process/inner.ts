@@ -8,8 +8,8 @@ import { onePerValue, pickOutputs, type Points } from '../points.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { range } from '../tensor/shape.js'
-import { anyProcess, define, drawFrom, type Given, type Process, variational } from './process.js'
-import { allAtOnce, noStart, principalDirections, projected, type Start } from './start.js'
+import { anyProcess, define, drawFrom, type EvalOptions, type Process, variational } from './process.js'
+import { allAtOnce, noInitialData, principalDirections, projected } from './initialization.js'
 
 export interface InnerOptions {
   /**
@@ -29,24 +29,25 @@ const innerLayer = define({
   settings: { skip: optional(boolean, true), of: required(anyProcess) },
   zeroIfFixed: ['noise'],
   traits: [variational],
+  stacking: (args) => (wrapped(args)?.stacking === 'never' ? 'never' : 'bare'),
   inputs: (args) => wrapped(args)?.inputs,
   outputs: 'of',
-  methods: ({ noise, projection, skip, of }, context) => {
-    const { outputs } = context
-    requireOneOrEach(context, 'noise', noise, outputs, 'output')
-    let found = fromNested((context.args.projection as Param).value)?.data
+  methods: ({ noise, projection, skip, of }, site) => {
+    const { outputs } = site
+    requireOneOrEach(site, 'noise', noise, outputs, 'output')
+    let found = fromNested((site.args.projection as Param).value)?.data
     const directions = (columns: number, inputs: NumberArray | undefined, draws?: Draws): NumberArray => {
       if (inputs && draws) found = principalDirections(inputs, outputs, draws)
       const leading = range(outputs).flatMap((row) => range(columns).map((column) => Number(row === column)))
       return { shape: [outputs, columns], data: found ?? Float64Array.from(leading) }
     }
-    const skipped = (x: Tensor, start: Start): Tensor => {
+    const skipped = (x: Tensor, { initial }: EvalOptions): Tensor => {
       const [rows, columns] = x.shape
       if (!skip) return T.zeros([rows, outputs])
       if (columns <= outputs) return T.concat([x, T.zeros([rows, outputs - columns])], 1)
       const along = projection(
         [outputs, columns],
-        allAtOnce((draws) => directions(columns, start.inputs(), draws).data),
+        allAtOnce((draws) => directions(columns, initial?.inputs(), draws).data),
       )
       return T.matmul(x, T.transpose(along))
     }
@@ -54,30 +55,31 @@ const innerLayer = define({
       const [rows] = points.x.shape
       return pickOutputs(points, T.reshape(T.broadcast(values, [rows, outputs]), [rows * outputs]))
     }
-    const quiet = (given: Given): Given => ({ ...given, start: { ...given.start, quiet: true } })
+    const asInner = (options: EvalOptions): EvalOptions => ({
+      ...options,
+      initial: { ...(options.initial ?? noInitialData), inner: true },
+    })
     return {
-      at: (points, given) => {
-        const belief = of.at(points, quiet(given))
-        const mean = T.add(belief.gaussian.mean, flat(points, skipped(points.x, given.start)))
+      at: (points, options) => {
+        const belief = of.at(points, asInner(options))
+        const mean = T.add(belief.gaussian.mean, flat(points, skipped(points.x, options)))
         const [moved, added] = [{ ...belief.gaussian, mean }, flat(points, noise)]
-        if (given.purpose !== 'joint') return { ...belief, gaussian: addNoise(moved, added) }
+        if (options.purpose !== 'joint') return { ...belief, gaussian: addNoise(moved, added) }
         // As in `draw`, the values of one output share their noise.
         const { output } = onePerValue(points, outputs)
         const shared = T.where(T.equal(T.expandDims(output, 1), output), added, 0)
         return { ...belief, gaussian: dense(mean, T.add(covariance(moved), shared), T.add(variance(moved), added)) }
       },
       // All rows share one draw of the noise, which keeps the function coherent and its marginals right.
-      draw: (points, given) => {
-        const added = T.add(skipped(points.x, given.start), T.mul(T.safeSqrt(noise), given.random.normal([outputs])))
-        return T.add(drawFrom(of, points, quiet(given)), flat(points, added))
+      draw: (points, options) => {
+        const added = T.add(skipped(points.x, options), T.mul(T.safeSqrt(noise), options.random.normal([outputs])))
+        return T.add(drawFrom(of, points, asInner(options)), flat(points, added))
       },
-      onward: (start) => ({
-        ...noStart,
-        inputs: () => {
-          const inputs = skip ? start.inputs() : undefined
-          return inputs && projected(inputs, directions(inputs.shape[1], undefined))
-        },
-      }),
+      initialOutputs: (initial) => {
+        if (!skip) return of.initialOutputs?.({ ...initial, inner: true })
+        const inputs = initial.inputs()
+        return inputs && projected(inputs, directions(inputs.shape[1], undefined))
+      },
     }
   },
 })
@@ -92,7 +94,7 @@ export const inner =
   <Inputs extends number, Outputs extends number>(
     of: Process<Outputs, string, Inputs>,
   ): Process<Outputs, typeof variational, Inputs> => {
-    const initial = range(wrapped({ of })?.outputs ?? 1).map(() => Math.exp(-5))
-    const noise = options?.noise === undefined ? initial : options.noise
+    const variances = range(wrapped({ of })?.outputs ?? 1).map(() => Math.exp(-5))
+    const noise = options?.noise === undefined ? variances : options.noise
     return withParts(innerLayer, options, { noise, of }) as Process<Outputs, typeof variational, Inputs>
   }

@@ -1,5 +1,5 @@
-import type { Deferred } from '../component/component.js'
-import { numberWhere, optional, wholeNumber } from '../component/setting.js'
+import type { Arguments, Bound, Declaration, Deferred, None, ParamDefaults } from '../component/component.js'
+import { numberWhere, optional, type Settings, wholeNumber } from '../component/setting.js'
 import type { DenseGaussian } from '../gaussian/gaussian.js'
 import * as Gaussian from '../gaussian/index.js'
 import { deferred } from '../param.js'
@@ -7,30 +7,24 @@ import { type Points, pickOutputs } from '../points.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { range } from '../tensor/shape.js'
-import { type Given, oneLayer, type Process, type ProcessContext, type ProcessMethods, variational } from './process.js'
+import { type Basis, checkedBasis } from './basis.js'
+import {
+  define,
+  type EvalOptions,
+  linear,
+  type Process,
+  type ProcessMethods,
+  type ProcessSite,
+  variational,
+} from './process.js'
 
-/** Output h is mean + aₕ·features + a residual, where the weights aₕ are standard normal a priori. */
-export interface Basis {
-  /** [1 or outputs, rows] */
-  readonly mean: Tensor
-  /** [size, rows] if all outputs share them, else [outputs, size, rows]. */
-  readonly features: Tensor
-  /** What the features leave of each output's prior, with mean 0. */
-  readonly residual?: DenseGaussian
-}
-
-/** q(aₕ) = N(meanₕ, Cₕ·Cₕᵀ), as [outputs, size] and as the rows of each lower triangle C laid end to end. */
-export interface Weights {
+/** q as a layer keeps it: the means as [outputs, size], and the rows of each lower triangular factor laid end to end. */
+interface Weights {
   readonly mean: Tensor
   readonly factor: Tensor
 }
 
-export interface LinearBehaviour {
-  basis(x: Tensor, given: Given): Basis
-  weights(size: number, given: Given): Weights
-}
-
-export const layerTraits = [variational, oneLayer] as const
+const layerTraits = [variational, linear] as const
 
 /** A process that can stand alone, or in a stack. */
 export type Layer<Inputs extends number = number, Outputs extends number = number> = Process<
@@ -52,7 +46,7 @@ const outputCount = numberWhere(
 )
 
 export const layerWidths = { inputs: optional(wholeNumber(1)), outputs: optional(outputCount, 1) }
-export const layerParams = { posteriorMean: deferred(), posteriorFactor: deferred() }
+const layerParams = { posteriorMean: deferred(), posteriorFactor: deferred() }
 
 const rowStart = (row: Tensor): Tensor => T.mul(0.5, row, T.add(row, 1))
 
@@ -64,14 +58,14 @@ const transposedFactors = ({ mean, factor }: Weights): Tensor => {
 }
 
 /** From lower triangular matrices, as [outputs, size, size], to the `factor` of `Weights`. */
-export const packed = (lower: Tensor): Tensor => {
+const packed = (lower: Tensor): Tensor => {
   const [outputs, size] = lower.shape
   const positions = range(size).flatMap((row) => range(row + 1).map((column) => row * size + column))
   return T.gather(T.reshape(lower, [outputs, size * size]), T.constant(positions), 1)
 }
 
 /** KL(q ‖ N(0, I)) = ½(‖C‖² + ‖mean‖² − size) − Σ log |Cᵢᵢ|, summed over the outputs. */
-const divergenceOf = ({ mean, factor }: Weights): Tensor => {
+const klOf = ({ mean, factor }: Weights): Tensor => {
   const [outputs, size] = mean.shape
   const diagonal = T.gather(factor, T.add(rowStart(T.iota(size)), T.iota(size)), 1)
   const squares = T.add(T.sum(T.square(factor)), T.sum(T.square(mean)), -outputs * size)
@@ -90,33 +84,65 @@ const interleaved = (blocks: Tensor): Tensor => {
 
 /** mean + a·features, as [outputs, rows]. */
 const combined = ({ mean, features }: Basis, weights: Tensor): Tensor =>
-  T.add(mean, T.at(T.matmul(T.expandDims(weights, 1), features), 0, 1))
+  T.add(mean ?? 0, T.at(T.matmul(T.expandDims(weights, 1), features), 0, 1))
 
-export interface LayerParts extends Record<keyof typeof layerParams, Deferred>, Pick<LinearBehaviour, 'basis'> {
-  /** One draw of the prior that the basis approximates, as [outputs, rows]. */
-  prior(x: Tensor, given: Given): Tensor
+export interface LayerMethods extends Pick<ProcessMethods, 'initialOutputs'> {
+  /** At the rows of x, which is [rows, columns]. */
+  basis(x: Tensor, options: EvalOptions): Basis
+  /** One draw of the prior that the basis approximates, as [outputs, rows]. Default: a draw of the basis's own prior. */
+  prior?(x: Tensor, options: EvalOptions): Tensor
 }
 
-/** Bayesian linear regression on a basis, with a Gaussian q. VIP and sparse GP layers differ in their basis alone. */
-export const layerMethods = (parts: LayerParts, { outputs }: ProcessContext): ProcessMethods => {
-  const weights: LinearBehaviour['weights'] = (size, { start }) => {
+export interface LayerDefinition<P extends ParamDefaults, S extends Settings> extends Declaration<P, S> {
+  readonly methods: (params: Bound<P, S>, site: ProcessSite) => LayerMethods
+}
+
+/** Bayesian linear regression on a basis, with a Gaussian q over the weights. */
+const regression = (
+  layer: LayerMethods,
+  { posteriorMean, posteriorFactor }: Readonly<Record<keyof typeof layerParams, Deferred>>,
+  site: ProcessSite,
+): ProcessMethods => {
+  const { outputs, fault } = site
+  if (typeof layer?.basis !== 'function')
+    throw fault('', 'its methods have no `basis`', 'Return { basis: (x) => ({ features }) }')
+  const basisAt: LayerMethods['basis'] = (x, options) =>
+    checkedBasis(layer.basis(x, options), x.shape[0], outputs, site)
+  const weightsFor = (size: number, deviation: number): Weights => {
     const entries = (size * (size + 1)) / 2
     const diagonal = new Set(range(size).map((row) => (row * (row + 3)) / 2))
-    const deviation = start.quiet ? 1e-5 : 1
     return {
-      mean: parts.posteriorMean([outputs, size], () => 0),
-      factor: parts.posteriorFactor([outputs, entries], (_, index) => (diagonal.has(index % entries) ? deviation : 0)),
+      mean: posteriorMean([outputs, size], () => 0),
+      factor: posteriorFactor([outputs, entries], (_, index) => (diagonal.has(index % entries) ? deviation : 0)),
     }
   }
-  const posteriorAt = ({ x }: Points, given: Given): [Basis, Weights] => {
-    const basis = parts.basis(x, given)
-    return [basis, weights(T.transpose(basis.features).shape.at(-1) ?? 0, given)]
+  const sizeOf = ({ features: { shape } }: Basis): number => shape[shape.length - 2]
+  const posteriorAt = ({ x }: Points, options: EvalOptions): [Basis, Weights] => {
+    const basis = basisAt(x, options)
+    return [basis, weightsFor(sizeOf(basis), options.initial?.inner ? 1e-5 : 1)]
+  }
+  const withResidual = (basis: Basis, weights: Tensor, { random }: EvalOptions): Tensor =>
+    T.add(combined(basis, weights), basis.residual ? Gaussian.sample(basis.residual, random, outputs) : 0)
+  const priorDraw = (x: Tensor, options: EvalOptions): Tensor => {
+    if (layer.prior) return layer.prior(x, options)
+    const basis = basisAt(x, options)
+    return withResidual(basis, options.random.normal([outputs, sizeOf(basis)]), options)
   }
   return {
-    linear: { basis: parts.basis, weights },
-    at: (points, given) => {
-      const [basis, q] = posteriorAt(points, given)
-      const { residual } = basis
+    initialOutputs: layer.initialOutputs,
+    linear: {
+      basis: basisAt,
+      parametersFor: ({ mean, factor }) => {
+        const q = weightsFor(mean.shape[1], 1)
+        return [
+          [q.mean, mean],
+          [q.factor, packed(factor)],
+        ]
+      },
+    },
+    at: (points, options) => {
+      const [basis, q] = posteriorAt(points, options)
+      const residual = basis.residual && Gaussian.asDense(basis.residual)
       const spread = T.matmul(transposedFactors(q), basis.features)
       const variance = T.sum(T.square(spread), 1)
       const everything: DenseGaussian = {
@@ -127,14 +153,49 @@ export const layerMethods = (parts: LayerParts, { outputs }: ProcessContext): Pr
         scale: byRow(T.add(variance, residual?.scale ?? 0)),
       }
       const gaussian = Gaussian.select(everything, (values) => pickOutputs(points, values))
-      return { gaussian, variational: true, divergence: divergenceOf(q) }
+      return { gaussian, variational: true, divergence: klOf(q) }
     },
-    draw: (points, given) => {
-      if (given.purpose === 'prior') return pickOutputs(points, byRow(parts.prior(points.x, given)))
-      const [basis, q] = posteriorAt(points, given)
-      const deviations = T.matmul(T.expandDims(given.random.normal(q.mean.shape), 1), transposedFactors(q))
-      const rest = basis.residual ? Gaussian.sample(basis.residual, given.random, outputs) : 0
-      return pickOutputs(points, byRow(T.add(combined(basis, T.add(q.mean, T.at(deviations, 0, 1))), rest)))
+    draw: (points, options) => {
+      if (options.purpose === 'prior') return pickOutputs(points, byRow(priorDraw(points.x, options)))
+      const [basis, q] = posteriorAt(points, options)
+      const deviations = T.matmul(T.expandDims(options.random.normal(q.mean.shape), 1), transposedFactors(q))
+      return pickOutputs(points, byRow(withResidual(basis, T.add(q.mean, T.at(deviations, 0, 1)), options)))
     },
   }
+}
+
+type WithWidths<Given extends readonly unknown[], Widths> = [] extends Given
+  ? [options?: Given[0] & Widths]
+  : [options: Given[0] & Widths]
+
+export type LayerConstructor<P extends ParamDefaults, S extends Settings> = <
+  const Inputs extends number = number,
+  const Outputs extends number = 1,
+>(
+  ...options: WithWidths<Arguments<P, S>, LayerWidths<Inputs, Outputs>>
+) => Layer<NoInfer<Inputs>, NoInfer<Outputs>>
+
+/**
+ * Makes a constructor of layers from a basis, as `Process.sparse` and `Process.vip` are made. A layer is Bayesian linear
+ * regression on its basis. It gains the options `inputs` and `outputs`, and a Gaussian posterior over its weights with
+ * that posterior's KL divergence. It can stand alone, join a stack and take `Objective.collapsed`.
+ *
+ * @example
+ * const planes = Process.defineLayer({
+ *   name: 'planes',
+ *   params: { deviation: 1 },
+ *   methods: ({ deviation }) => ({ basis: (x) => ({ features: Tensor.mul(deviation, Tensor.transpose(x)) }) }),
+ * })
+ */
+export const defineLayer = <P extends ParamDefaults = None, S extends Settings = None>(
+  definition: LayerDefinition<P, S>,
+): LayerConstructor<P, S> => {
+  const { params, settings, methods, ...declaration } = definition as LayerDefinition<None, None>
+  return define({
+    ...declaration,
+    params: { ...layerParams, ...params },
+    settings: { ...layerWidths, ...settings },
+    traits: layerTraits,
+    methods: (bound, site) => regression(methods(bound, site), bound, site),
+  }) as unknown as LayerConstructor<P, S>
 }

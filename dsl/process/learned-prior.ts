@@ -7,7 +7,6 @@ import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { randomSource } from '../tensor/random.js'
 import { anyProcess, closedForm, type Process, type ProcessBehaviour } from './process.js'
-import { noStart } from './start.js'
 
 const settings = { of: required(anyProcess) }
 
@@ -16,8 +15,8 @@ const priorAt = (process: ProcessBehaviour, point: Tensor, { fault, args }: Site
   const { inputs = point.shape[0], traits } = args.of as Process<number>
   if (inputs !== point.shape[0])
     throw fault('', `it was learned on ${inputs} columns, and gets ${point.shape[0]}`, 'Wrap it in Kernel.select')
-  const given = { purpose: 'marginals', random: randomSource(), start: noStart } as const
-  const { gaussian, mixing } = process.at({ x: T.expandDims(point, 0) }, given)
+  const options = { purpose: 'marginals', random: randomSource() } as const
+  const { gaussian, mixing } = process.at({ x: T.expandDims(point, 0) }, options)
   if (gaussian.structure === 'lowRank' && !mixing && traits.includes(closedForm)) return gaussian
   throw fault(
     '',
@@ -30,10 +29,10 @@ const kernelOf = defineKernel({
   name: 'learnedPrior',
   settings,
   outputs: 'of',
-  value: (x, y, { of }, context) => {
+  value: (x, y, { of }, site) => {
     const [first, second] = [x, y].map((point, side) => {
-      const { features } = priorAt(of, point, context)
-      return of.outputs === 1 ? T.at(features, 0) : T.gather(features, context.outputs[side])
+      const { features } = priorAt(of, point, site)
+      return of.outputs === 1 ? T.at(features, 0) : T.gather(features, site.outputs[side])
     })
     return T.dot(first, second)
   },

@@ -1,20 +1,13 @@
 import { withParts } from '../component/component.js'
 import { optional, required, wholeNumber } from '../component/setting.js'
 import { floorSetting, maskedMean } from '../encoder/combinators.js'
-import {
-  bootstrapPath,
-  type Context,
-  type Encoder,
-  encoderOf,
-  isEncoder,
-  latentPath,
-  type Task,
-} from '../encoder/encoder.js'
+import { bootstrapPath, type Encoder, encoderOf, isEncoder, latentPath } from '../encoder/encoder.js'
+import type { Context, EncoderInput } from '../encoder/input.js'
 import * as Gaussian from '../gaussian/index.js'
 import type { Observations } from '../points.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
-import type { Noise } from '../tensor/random.js'
+import type { RandomSource } from '../tensor/random.js'
 import { counted } from '../wording.js'
 import type { Belief } from './belief.js'
 import { amortized, closedForm, define, type Process } from './process.js'
@@ -49,13 +42,13 @@ const padded = ({ x, y }: Context): Context => {
 /** The residual bootstrap: refit on pairs drawn with replacement, then redraw and centre the standardised residuals. */
 const replicateOf = (
   context: Context,
-  noise: Noise,
+  random: RandomSource,
   predict: (context: Context, queries: Tensor) => Prediction,
 ): Context => {
   const { x, y, mask } = context
   // Real points come first, and a draw depends on its row's number alone, so padding changes none.
   const redraw = (...arrays: Tensor[]): Tensor[] => {
-    const picks = T.mul(noise.uniform(mask.shape), T.sum(mask))
+    const picks = T.mul(random.uniform(mask.shape), T.sum(mask))
     return arrays.map((array) => T.gather(array, picks))
   }
   const [drawnX, drawnY] = redraw(x, y)
@@ -64,6 +57,19 @@ const replicateOf = (
   const deviation = T.reshape(T.sqrt(T.add(Gaussian.variance(refitted.gaussian), refitted.noise)), y.shape)
   const [residuals] = redraw(T.div(T.sub(y, mean), deviation))
   return { x, mask, y: T.stopGradient(T.add(mean, T.mul(deviation, T.sub(residuals, maskedMean(residuals, mask))))) }
+}
+
+type KlTerm = Parameters<EncoderInput['addKl']>
+
+const total = (terms: readonly Tensor[]): Tensor => terms.reduce((sum, term) => T.add(sum, T.sum(term)), T.constant(0))
+
+/** The total KL divergence of one draw's latents, and their total log weight if each has one. */
+const totalsOf = (terms: readonly KlTerm[]): { kl: Tensor; logWeights?: Tensor } => {
+  const weights = terms.flatMap(([, logWeight]) => logWeight ?? [])
+  return {
+    kl: total(terms.map(([kl]) => kl)),
+    logWeights: weights.length === terms.length ? total(weights) : undefined,
+  }
 }
 
 const headed = define({
@@ -77,9 +83,11 @@ const headed = define({
     replicates: optional(wholeNumber(1), 4),
   },
   traits: ({ encoder }) => (pathsOf(encoder).includes(latentPath) ? [amortized] : [amortized, closedForm]),
+  conditioning: 'learned',
   methods: ({ encoder, inputs, outputs, rank, floor, replicates }, { fault, args }) => {
     const [latent, bootstraps] = [latentPath, bootstrapPath].map((path) => pathsOf(args.encoder).includes(path))
-    if (latent && bootstraps) throw fault('encoder', 'it has both a latent path and a bootstrap path', 'Keep one')
+    const bothPaths = (): Error => fault('encoder', 'it has both a latent path and a bootstrap path', 'Keep one')
+    if (latent && bootstraps) throw bothPaths()
 
     const head = (features: Tensor): Prediction => {
       const [rows, width] = features.shape
@@ -109,33 +117,36 @@ const headed = define({
         const context = contextOf(observed)
         return { ...(observed.mask ? context : padded(context)) }
       },
-      at: (points, given) => {
+      at: (points, options) => {
         contextOf({ ...points, y: T.zeros([points.x.shape[0] * outputs]) })
-        const { random, purpose } = given
-        const context = (given.context as Context | undefined) ?? empty
-        const observed = given.observed && contextOf(given.observed)
-        const task: Task = { queries: points.x, context, observed, noise: random, owe: () => undefined }
-        const predict = (changes: Partial<Task>): Prediction => head(encoder({ ...task, ...changes }))
+        const { random, purpose } = options
+        const context = (options.context as Context | undefined) ?? empty
+        const observed = options.observed && contextOf(options.observed)
+        const encode = (changes: Partial<EncoderInput>): [Prediction, KlTerm[]] => {
+          const terms: KlTerm[] = []
+          const addKl = (...term: KlTerm): void => void terms.push(term)
+          return [head(encoder({ queries: points.x, context, observed, random, addKl, ...changes })), terms]
+        }
         const training = purpose === 'training'
         if (bootstraps) {
-          const mixture = random.repeat(training ? replicates : (given.paths ?? 50), (noise) =>
-            predict({
-              replicate: replicateOf(context, noise, (drawn, queries) => predict({ context: drawn, queries })),
-            }),
+          const predict = (changes: Partial<EncoderInput>): Prediction => {
+            const [prediction, terms] = encode(changes)
+            if (terms.length > 0) throw bothPaths()
+            return prediction
+          }
+          const mixture = random.repeat(training ? replicates : (options.paths ?? 50), (own) =>
+            predict({ replicate: replicateOf(context, own, (drawn, queries) => predict({ context: drawn, queries })) }),
           )
           return { ...mixture, mixing: 'pointwise', auxiliary: training ? predict({}) : undefined }
         }
-        if (!latent) return predict({})
-        const { divergences, ...mixture } = random.repeat(given.paths ?? (training ? 1 : 50), (noise) => {
-          const owed = { divergences: T.constant(0), logWeights: T.constant(0) }
-          const owe: Task['owe'] = (divergence, logWeight) =>
-            Object.assign(owed, {
-              divergences: T.add(owed.divergences, divergence),
-              logWeights: T.add(owed.logWeights, logWeight),
-            })
-          return { ...predict({ noise, owe }), ...owed }
+        // An encoder that reports a KL divergence has a latent path, whether or not it declares one.
+        const [deterministic, reported] = latent ? [] : encode({})
+        if (deterministic && reported?.length === 0) return deterministic
+        const { kl, ...mixture } = random.repeat(options.paths ?? (training ? 1 : 50), (own) => {
+          const [prediction, terms] = encode({ random: own })
+          return { ...prediction, ...totalsOf(terms) }
         })
-        return { ...mixture, mixing: 'jointly', divergence: T.mean(divergences) }
+        return { ...mixture, mixing: 'jointly', divergence: T.mean(kl) }
       },
     }
   },

@@ -11,52 +11,66 @@ import {
 } from '../component/component.js'
 import { ofRole, type Settings } from '../component/setting.js'
 import { sample } from '../gaussian/index.js'
+import type { NumberArray } from '../number-array.js'
 import { type Held, type Narrowed, type OutputCount, type OutputsIn, outputsOf, type Stated } from '../outputs.js'
 import type { Observations, Points } from '../points.js'
 import * as T from '../tensor/index.js'
 import { isTensor, type Tensor } from '../tensor/node.js'
-import type { Random } from '../tensor/random.js'
+import type { BatchedRandomSource } from '../tensor/random.js'
 import { showShape } from '../tensor/shape.js'
-import { type Belief, overDraws } from './belief.js'
-import type { LinearBehaviour } from './layer.js'
-import type { Start } from './start.js'
+import type { LinearForm } from './basis.js'
+import { type Belief, mapDraws } from './belief.js'
+import type { InitialData } from './initialization.js'
 
 /** What a process keeps of the data that it is conditioned on. It is computed once, and a fitted model holds it. */
 export type Summary = Readonly<Record<string, Tensor>>
 
-/** The circumstances of a question to a process. */
-export interface Given {
-  /** Whether an objective asks, or a user: for each point on its own, for all points jointly, or for draws of the prior. */
+/** Evaluation options: the mode, the context and the random source. */
+export interface EvalOptions {
+  /** The mode: for an objective, for each point on its own, for all points jointly, or for draws of the prior. */
   readonly purpose: 'training' | 'marginals' | 'joint' | 'prior'
-  /** Left out where there is none. */
+  /** The summary of the data that the process is conditioned on, if there are any. */
   readonly context?: Summary
   /** In training, all that was observed. Only an inference network may read it. */
   readonly observed?: Observations
   /** The draws to make, if the process samples. Default: its own number. */
   readonly paths?: number
-  readonly random: Random
-  /** @internal What parameters that have no values yet can start from. */
-  readonly start: Start
+  readonly random: BatchedRandomSource
+  /** Set in training on one data set. */
+  readonly initial?: InitialData
 }
 
 export interface ProcessMethods {
   /** Its values at some points, flat: by row, and then by output. */
-  at(points: Points, given: Given): Belief
+  at(points: Points, options: EvalOptions): Belief
   /** One whole function, flat. Default: a draw from the belief. */
-  draw?(points: Points, given: Given): Tensor
+  draw?(points: Points, options: EvalOptions): Tensor
   /** Only for processes that can be conditioned. `noise` has the likelihood's variances, if it is Gaussian. */
-  summarize?(observed: Observations, noise: Tensor | undefined, given: Given): Summary
+  summarize?(observed: Observations, noise: Tensor | undefined, options: EvalOptions): Summary
   /** The least deviation that it can predict, which its scores on tasks must state. */
   readonly floor?: number
-  /** @internal */
-  readonly linear?: LinearBehaviour
-  /** @internal What the layer after this one can start from. */
-  onward?(start: Start): Start
+  /** Required by `Trait.linear`. `Process.defineLayer` supplies both. */
+  readonly linear?: LinearForm
+  /** Its outputs at `initial.inputs()` before training, as [rows, outputs], from which the next layer of a stack initialises. */
+  initialOutputs?(initial: InitialData): NumberArray | undefined
 }
+
+/**
+ * How a process takes a context. 'exact' is Bayes' rule, whose posterior reproduces the context, so on tasks only the
+ * targets are scored. With 'learned' the context is scored too.
+ */
+export type Conditioning = 'exact' | 'learned'
 
 export interface ProcessBehaviour extends ProcessMethods {
   readonly outputs: number
+  readonly conditioning: Conditioning
 }
+
+/**
+ * How a stack takes a process as an inner layer: 'wrapped' in `Process.inner`, which adds the skip connection and the
+ * noise; 'bare', as it is; or 'never', as no layer at all.
+ */
+export type Stacking = 'wrapped' | 'bare' | 'never'
 
 /** A distribution over functions with this many outputs. Its traits say which objectives apply to it. */
 export interface Process<
@@ -68,6 +82,7 @@ export interface Process<
   readonly inputs?: Inputs
   readonly outputs: Outputs
   readonly traits: readonly Traits[]
+  readonly stacking: Stacking
 }
 
 export const anyProcess = ofRole<Process<number>>('process')
@@ -78,8 +93,8 @@ export const closedForm = 'a process with a closed-form likelihood'
 export const variational = 'a variational process'
 /** It learns to predict from a context in one pass, and so is trained on many tasks. */
 export const amortized = 'a neural process'
-/** It is one layer: linear in Gaussian weights, and perhaps a residual. */
-export const oneLayer = 'a single sparse or VIP layer'
+/** It is linear in Gaussian weights, plus any residual, as its methods' `linear` describes. The collapsed bound needs it. */
+export const linear = 'a single sparse or VIP layer'
 
 /** For the type checker alone: it marks the trait `variational` of a process that has `summarize` all the same. */
 export interface Summarizing {
@@ -90,7 +105,7 @@ type Marked<Traits extends string, Methods> = 'summarize' extends keyof Methods
   ? Traits | (Extract<Traits, typeof variational> & Summarizing)
   : Traits
 
-export interface ProcessContext extends Site {
+export interface ProcessSite extends Site {
   readonly outputs: number
 }
 
@@ -107,15 +122,22 @@ export interface ProcessDefinition<
   readonly inputs?: (args: Args) => number | undefined
   /** A number, the name of a setting that holds one or holds a part, or a function. Default: the setting `outputs`, else 1. */
   readonly outputs?: Count
-  readonly methods: (params: Bound<P, S>, context: ProcessContext) => Methods
+  /** Default: 'learned' with `Trait.amortized`, else 'exact'. */
+  readonly conditioning?: Conditioning
+  /** Default: 'wrapped' with `Trait.variational`, else 'never'. */
+  readonly stacking?: Stacking | ((args: Args) => Stacking)
+  readonly methods: (params: Bound<P, S>, site: ProcessSite) => Methods
 }
 
 /** Refuses a belief with the wrong number of values, which would broadcast silently against the data. */
-const checkedMethods = (methods: ProcessMethods, outputs: number, { fault }: Site): ProcessMethods => {
+const checkedMethods = (methods: ProcessMethods, traits: readonly string[], site: ProcessSite): ProcessMethods => {
+  const { outputs, fault } = site
   if (typeof methods?.at !== 'function')
     throw fault('', 'its methods have no `at`', 'Return { at: (points) => ({ gaussian }) }')
-  const at: ProcessMethods['at'] = (points, given) => {
-    const belief = methods.at(points, given)
+  if (traits.includes(linear) && !methods.linear)
+    throw fault('', 'it has Trait.linear, and its methods have no `linear`', 'Make it with Process.defineLayer')
+  const at: ProcessMethods['at'] = (points, options) => {
+    const belief = methods.at(points, options)
     if (!isTensor(belief?.gaussian?.mean)) throw fault('', 'its `at` returned no belief', 'Return { gaussian }')
     const { shape } = belief.gaussian.mean
     const values = points.x.shape[0] * (points.output ? 1 : outputs)
@@ -162,23 +184,36 @@ export const define = <
   definition: ProcessDefinition<P, S, Traits, Count, Methods>,
 ): ProcessConstructor<P, S, Marked<Traits, Methods>, Count> => {
   const outputsFor = (args: Args): number => outputsOf(definition.outputs ?? 'outputs', args)
-  const create = defineComponent('process', definition, (params, site): ProcessBehaviour => {
-    const outputs = outputsFor(site.args)
-    return { ...checkedMethods(definition.methods(params, { ...site, outputs }), outputs, site), outputs }
+  const traitsFor = (args: Args): readonly string[] =>
+    (typeof definition.traits === 'function' ? definition.traits(args) : definition.traits) ?? []
+  const create = defineComponent('process', definition, (params, place): ProcessBehaviour => {
+    const site = { ...place, outputs: outputsFor(place.args) }
+    const traits = traitsFor(site.args)
+    const { conditioning = traits.includes(amortized) ? 'learned' : 'exact' } = definition
+    return { ...checkedMethods(definition.methods(params, site), traits, site), outputs: site.outputs, conditioning }
   })
-  const construct = (options?: unknown): Process<number, Traits> => {
+  const construct = (options?: unknown): Process<number> => {
     const component = create(options)
     const { args } = component
-    const traits = typeof definition.traits === 'function' ? definition.traits(args) : definition.traits
+    const traits = traitsFor(args)
     const inputs = definition.inputs ? definition.inputs(args) : (args.inputs as number | undefined)
-    return { ...component, inputs, outputs: outputsFor(args), traits }
+    const declared = typeof definition.stacking === 'function' ? definition.stacking(args) : definition.stacking
+    const stacking = declared ?? (traits.includes(variational) ? 'wrapped' : 'never')
+    return { ...component, inputs, outputs: outputsFor(args), traits, stacking }
   }
   return construct as unknown as ProcessConstructor<P, S, Marked<Traits, Methods>, Count>
 }
 
 /** One whole function, flat. Unless it is `latent`, it has any noise that the process predicts itself. */
-export const drawFrom = (process: ProcessBehaviour, points: Points, given: Given, latent: boolean = true): Tensor => {
-  if (process.draw) return process.draw(points, given)
-  const draws = overDraws(process.at(points, { ...given, paths: 1 }), latent, (one) => sample(one, given.random, 1))
+export const drawFrom = (
+  process: ProcessBehaviour,
+  points: Points,
+  options: EvalOptions,
+  latent: boolean = true,
+): Tensor => {
+  if (process.draw) return process.draw(points, options)
+  const draws = mapDraws(process.at(points, { ...options, paths: 1 }), (one) => sample(one, options.random, 1), {
+    latent,
+  })
   return T.reshape(draws, draws.shape.slice(2))
 }

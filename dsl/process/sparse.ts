@@ -9,24 +9,17 @@ import { onePerValue } from '../points.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { counted } from '../wording.js'
+import type { Basis } from './basis.js'
 import { type GpOptions, gpParts, gpSettings } from './gp.js'
-import {
-  type Basis,
-  type Layer,
-  layerMethods,
-  layerParams,
-  layerTraits,
-  type LayerWidths,
-  layerWidths,
-} from './layer.js'
-import { define, type Given } from './process.js'
-import { allAtOnce, kMeans } from './start.js'
+import { allAtOnce, kMeans, noInitialData } from './initialization.js'
+import { defineLayer, type Layer, type LayerWidths } from './layer.js'
+import type { EvalOptions } from './process.js'
 
 type Inducing = number | ArrayLike<number> | readonly ArrayLike<number>[]
 
 export interface SparseOptions<Inputs extends number, Outputs extends number>
   extends LayerWidths<Inputs, Outputs>, GpOptions {
-  /** A count of inducing points, which start at k-means centres; or the points, in the data's units. Default 100. */
+  /** A count of inducing points, which are initialised at k-means centres; or the points, in the data's units. Default 100. */
   readonly inducing?: Inducing
   /** Default true. */
   readonly learnInducing?: boolean
@@ -51,11 +44,10 @@ const ofInducing = {
     'Use fewer of them, a larger jitter or float64 on cpu(); if the kernel is your own, check that it is finite and positive semi-definite',
 }
 
-const sparseLayer = define({
+const sparseLayer = defineLayer({
   name: 'sparse',
-  params: { ...layerParams, inducingPoints: deferred() },
+  params: { inducingPoints: deferred() },
   settings: {
-    ...layerWidths,
     ...gpSettings,
     kernel: required(
       satisfying<Kernel>(
@@ -70,10 +62,9 @@ const sparseLayer = define({
       1e-6,
     ),
   },
-  traits: layerTraits,
-  methods: ({ kernel, mean, inducing, inducingPoints, jitter, ...weights }, context) => {
-    const { outputs, fault } = context
-    const inducingFor = (columns: number, { start }: Given): Tensor => {
+  methods: ({ kernel, mean, inducing, inducingPoints, jitter }, site) => {
+    const { outputs, fault } = site
+    const inducingFor = (columns: number, { initial = noInitialData }: EvalOptions): Tensor => {
       const chosen = pointsOf(inducing)
       if (chosen && chosen.shape[1] !== columns) {
         const problem = `they have ${counted(chosen.shape[1], 'column')}, and the inputs have ${columns}`
@@ -81,8 +72,8 @@ const sparseLayer = define({
       }
       const count = chosen?.shape[0] ?? (inducing as number)
       const find = (draws: Draws): Float64Array => {
-        if (chosen) return start.fromDataUnits(chosen).data
-        const inputs = start.inputs()
+        if (chosen) return initial.fromDataUnits(chosen).data
+        const inputs = initial.inputs()
         return inputs ? kMeans(inputs, count, draws) : new Float64Array(count * columns).map(() => draws.normal())
       }
       return inducingPoints([count, columns], allAtOnce(find))
@@ -94,8 +85,8 @@ const sparseLayer = define({
     const meanAt = (x: Tensor): Tensor => T.transpose(T.vmap((point) => mean(point, outputs))(x))
 
     // Whitened: with L·Lᵀ = k(Z, Z), the features are L⁻¹·k(Z, x), and the residual is the GP given its values at Z.
-    const basis = (x: Tensor, given: Given): Basis => {
-      const z = inducingFor(x.shape[1], given)
+    const basis = (x: Tensor, options: EvalOptions): Basis => {
+      const z = inducingFor(x.shape[1], options)
       const atInducing = centredPrior(z)
       const { matrix, scale } = Gaussian.addNoise(
         atInducing,
@@ -105,9 +96,9 @@ const sparseLayer = define({
       const features = T.solveTriangular(factor, matrixOf(kernel, onePerValue({ x: z }, 1), onePerValue({ x }, 1)))
       return { mean: meanAt(x), features, residual: Gaussian.lessExplained(centredPrior(x), features) }
     }
-    const prior = (x: Tensor, { random }: Given): Tensor =>
+    const prior = (x: Tensor, { random }: EvalOptions): Tensor =>
       T.add(meanAt(x), Gaussian.sample(centredPrior(x), random, outputs))
-    return layerMethods({ ...weights, basis, prior }, context)
+    return { basis, prior }
   },
 })
 

@@ -8,29 +8,29 @@ import { tensorsOf, vmapTree } from './vmap.js'
 /** Counters are numbers of the program's precision, and float32 is exact up to here. */
 export const counterLimit = 2 ** 24
 
-/** The inputs that key a program's noise: the seed, and a count that differs at each run. */
+/** The inputs that key a program's random numbers: the seed, and a count that differs at each run. */
 export const seedInput = 'seed'
 export const roundInput = 'round'
 
-/** A source of noise. Each call is independent of the others; under `vmap`, one draw serves the whole batch. */
-export interface Noise {
+/** A source of random numbers. Each call is independent of the others; under `vmap`, one draw serves the whole batch. */
+export interface RandomSource {
   /** Strictly between 0 and 1, on a grid of 2²³ values. */
   uniform(shape: Shape): Tensor
   normal(shape: Shape): Tensor
 }
 
-/** Noise that a program draws itself. */
-export interface Random extends Noise {
-  /** Calls `draw` once, as if `count` times with independent noise. Each tensor of the result gains a first axis. */
-  repeat<Result>(count: number, draw: (random: Random) => Result): Result
+/** The source that a program draws from, which can also give each member of a batch its own draws. */
+export interface BatchedRandomSource extends RandomSource {
+  /** Calls `draw` once, as if `count` times with independent draws. Each tensor of the result gains a first axis. */
+  repeat<Result>(count: number, draw: (random: BatchedRandomSource) => Result): Result
   /** The same for each member of a batch, along the first axis of its tensors. */
-  each<Member, Result>(batch: Member, draw: (member: Member, random: Random) => Result): Result
+  each<Member, Result>(batch: Member, draw: (member: Member, random: BatchedRandomSource) => Result): Result
 }
 
-export const randomSource = (firstStream: number = 0): Random => {
+export const randomSource = (firstStream: number = 0): BatchedRandomSource => {
   const key = [input(seedInput, []), input(roundInput, [])]
   let streams = firstStream
-  const sourceOf = (member: Operand, members: number): Random => {
+  const sourceOf = (member: Operand, members: number): BatchedRandomSource => {
     const uniform = (shape: Shape): Tensor => {
       // A draw with more numbers than a counter can hold takes one stream for each entry of its first axis.
       const blocks = sizeOf(shape) > counterLimit ? shape[0] : 1
@@ -38,7 +38,7 @@ export const randomSource = (firstStream: number = 0): Random => {
       streams += blocks * members
       return reshape(elementwise('random', ...key, stream, iota(sizeOf(shape) / blocks)), shape)
     }
-    const each: Random['each'] = (batch, draw) => {
+    const each: BatchedRandomSource['each'] = (batch, draw) => {
       const [count] = tensorsOf(batch)[0].shape
       const index = add(mul(member, count), iota(count))
       return vmapTree((one) => draw(one.batch, sourceOf(one.index, members * count)), { batch, index })

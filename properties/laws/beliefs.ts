@@ -1,5 +1,5 @@
 // How the laws ask a process for its belief, and how they lay it out as one matrix.
-import { Belief, Gaussian, type Given, type Observations, type Process, Tensor, type Tracing } from 'stochos'
+import { Belief, Gaussian, type EvalOptions, type Observations, type Process, Tensor, type Tracing } from 'stochos'
 import { joined, range } from '../search/numbers.js'
 import type { BehaviourOf, Build, Reading } from '../search/probe.js'
 import { type Points, taskOf } from './task.js'
@@ -19,14 +19,14 @@ export const flat = ({ x, y, mask }: Points): Observations => ({
 })
 
 /** The circumstances of a question, with the inputs' context summarised. */
-export const givenFor = ({ part, inputs, given }: Tracing<Behaviour>, purpose: Given['purpose']): Given => {
+export const givenFor = ({ part, inputs, given }: Tracing<Behaviour>, purpose: EvalOptions['purpose']): EvalOptions => {
   const { context, observed } = taskOf(inputs)
   const data = context && flat(context)
   const summary = data && part.summarize?.(data, Tensor.broadcast(contextNoise, data.y.shape), given({ purpose }))
   return given({ purpose, context: summary, observed: observed && flat(observed), paths })
 }
 
-export const beliefOf = (tracing: Tracing<Behaviour>, purpose: Given['purpose']): Belief =>
+export const beliefOf = (tracing: Tracing<Behaviour>, purpose: EvalOptions['purpose']): Belief =>
   tracing.part.at({ x: tracing.inputs.x }, givenFor(tracing, purpose))
 
 /** The columns before those of the covariance. */
@@ -34,7 +34,7 @@ export const leading = { mean: 0, variance: 1, noise: 2, covariance: 3 }
 
 /** A row for each value of each draw: its mean, its variance, its noise, and its row of the covariance as it was given. */
 export const tabulated =
-  (purpose: Given['purpose']): Build<Behaviour> =>
+  (purpose: EvalOptions['purpose']): Build<Behaviour> =>
   (tracing) => {
     const belief = beliefOf(tracing, purpose)
     const momentsOf = (gaussian: Gaussian): Record<'mean' | 'variance' | 'matrix', Tensor> => ({

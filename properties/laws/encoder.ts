@@ -1,4 +1,4 @@
-import { defineVerb, type Encoder, Setting, Tensor, type Verb } from 'stochos'
+import { defineVerb, type Encoder, Setting, Tensor, Trait, type Verb } from 'stochos'
 import type { Report } from '../report.js'
 import type { Case } from '../search/case.js'
 import { joined } from '../search/numbers.js'
@@ -23,7 +23,7 @@ const featuresOf =
     // A process gives its encoder one row of padding where there is no context.
     const none = { x: Tensor.zeros([1, inputs.x.shape[1]]), y: Tensor.zeros([1, outputs]), mask: Tensor.zeros([1]) }
     const { context = none, observed } = taskOf(inputs)
-    return part({ queries: inputs.x, context, observed, noise: random, owe: () => undefined })
+    return part({ queries: inputs.x, context, observed, random, addKl: () => undefined })
   }
 
 /**
@@ -56,7 +56,7 @@ export const checkEncoder: (encoder: AnyEncoder, options?: EncoderCheckOptions) 
     const laws = [
       ...queryLaws(subject, cases),
       ...contextLaws(subject, cases, duplication),
-      ...(encoder.paths.includes('a latent path') ? [] : [hiddenTargets(subject, shareOf(cases, 1 / 2), outputs)]),
+      ...(encoder.paths.includes(Trait.latentPath) ? [] : [hiddenTargets(subject, shareOf(cases, 1 / 2), outputs)]),
       finiteness(probe, cases),
       gradients(precise, shareOf(cases, 1 / 2)),
       ...agreement(probe, shareOf(cases, 1 / 8), environment),

@@ -1,7 +1,7 @@
 import {
   type Belief,
   defineVerb,
-  type Given,
+  type EvalOptions,
   type Model,
   type Operand,
   type Process,
@@ -98,7 +98,7 @@ const decoupled = ({ probe, precision }: TaskSubject, cases: readonly Case[]): L
 const divergences: Build<Behaviour> = (tracing) => {
   const { part, inputs } = tracing
   const given = givenFor(tracing, 'training')
-  const owed = (observed: Given['observed']): Operand =>
+  const owed = (observed: EvalOptions['observed']): Operand =>
     part.at({ x: inputs.x }, { ...given, observed }).divergence ?? 0
   const { context } = taskOf(inputs)
   return Tensor.reshape(Tensor.stack([owed(given.observed), context ? owed(flat(context)) : 0, 1]), [1, 3])

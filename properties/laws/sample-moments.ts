@@ -1,4 +1,4 @@
-import { Belief, Gaussian, type Given, Process, Tensor } from 'stochos'
+import { Belief, Gaussian, type EvalOptions, Process, Tensor } from 'stochos'
 import type { Case } from '../search/case.js'
 import type { Law, Verdict } from '../search/law.js'
 import { allFinite, range, shown } from '../search/numbers.js'
@@ -13,7 +13,7 @@ const jitter = { float64: 1e-5, float32: 1e-2 }
 
 /** Each row has a function that the process drew, and then an independent draw from its belief. */
 const pairs =
-  (purpose: Given['purpose']): Build<Behaviour> =>
+  (purpose: EvalOptions['purpose']): Build<Behaviour> =>
   (tracing) => {
     const [{ part }, points] = [tracing, { x: tracing.inputs.x }]
     const given = { ...givenFor(tracing, 'joint'), paths: 1 }

@@ -1,6 +1,7 @@
 import { failure } from '../../dsl/errors.js'
 import type { Objective } from '../../dsl/objective/objective.js'
-import type { Tensor } from '../../dsl/tensor/node.js'
+import { isTensor, type Tensor } from '../../dsl/tensor/node.js'
+import { sameShape, showShape } from '../../dsl/tensor/shape.js'
 import type { BatchSource } from '../batches/batches.js'
 import { type ModelState, withValues } from '../model/state.js'
 import { compute, type Environment } from '../runtime/session.js'
@@ -14,9 +15,19 @@ export const traceClosedFormOptimum = (
   objective: Objective,
   batches: BatchSource,
 ): { trace: Trace<unknown>; outputs: Record<string, Tensor> } | undefined => {
-  if (!objective.settle || batches.kind !== 'rows') return undefined
+  if (!objective.closedFormOptimum || batches.kind !== 'rows') return undefined
   const trace = traceOf(state, environment)
-  const best = new Map(objective.settle(rowProblem(trace, batches)))
+  const best = new Map(objective.closedFormOptimum(rowProblem(trace, batches)))
+  const shapes = new Map(trace.variables.map(({ value }) => [value, value.shape]))
+  for (const [parameter, value] of best) {
+    const shape = shapes.get(parameter)
+    if (shape && isTensor(value) && sameShape(shape, value.shape)) continue
+    throw failure('ModelError', {
+      place: `Objective.${objective.name}`,
+      problem: `its closedFormOptimum sets ${shape ? `a parameter of shape ${showShape(shape)} to another shape` : 'what is no parameter'}`,
+      remedy: "Pair each parameter's own tensor with a value of its shape, as process.linear.parametersFor does",
+    })
+  }
   const outputs = trace.variables.flatMap(({ name, param, value }) => {
     if (best.has(value) && !param.trainable) {
       const problem = `it is frozen, and Objective.${objective.name} takes it to be at its best`

@@ -1,6 +1,6 @@
 import { failure } from '../../dsl/errors.js'
 import { addNoise, covariance } from '../../dsl/gaussian/index.js'
-import { overDraws } from '../../dsl/process/belief.js'
+import { mapDraws } from '../../dsl/process/belief.js'
 import * as T from '../../dsl/tensor/index.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { compute, type Jitter } from '../runtime/session.js'
@@ -22,10 +22,14 @@ export const covarianceOf = async (
     const problem = 'observations have one only under a Gaussian likelihood'
     throw failure('OptionError', { place: 'predict.covariance', problem, remedy: 'Add latent: true' })
   }
-  const parts = overDraws(beliefOf(traced), query.latent, (gaussian) => ({
-    mean: gaussian.mean,
-    matrix: covariance(noise && !query.latent ? addNoise(gaussian, noise) : gaussian),
-  }))
+  const parts = mapDraws(
+    beliefOf(traced),
+    (gaussian) => ({
+      mean: gaussian.mean,
+      matrix: covariance(noise && !query.latent ? addNoise(gaussian, noise) : gaussian),
+    }),
+    { latent: query.latent },
+  )
   const [draws] = parts.mean.shape
   const centred = T.sub(parts.mean, T.mean(parts.mean, 0))
   const mixed = T.div(T.add(T.sum(parts.matrix, 0), draws > 1 ? T.matmul(T.transpose(centred), centred) : 0), draws)

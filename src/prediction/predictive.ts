@@ -1,6 +1,6 @@
 import { classesOf, type Moments } from '../../dsl/likelihood/likelihood.js'
 import { logMasses, outcomesOf } from '../../dsl/likelihood/outcomes.js'
-import { type Belief, logMeanExp, marginalsOf, mixedMoments, overDraws } from '../../dsl/process/belief.js'
+import { type Belief, logMeanExp, marginalsOf, mixedMoments, mapDraws } from '../../dsl/process/belief.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { mapTensors } from '../../dsl/tensor/vmap.js'
@@ -8,11 +8,11 @@ import type { Traced } from './query.js'
 
 /** The moments of each draw's values or observations, as [draws, values]. */
 const partsOf = ({ observer }: Traced, belief: Belief, latent: boolean): Moments =>
-  overDraws(belief, latent, (gaussian) => (latent ? marginalsOf(gaussian) : observer.moments(marginalsOf(gaussian))))
+  mapDraws(belief, (gaussian) => (latent ? marginalsOf(gaussian) : observer.moments(marginalsOf(gaussian))), { latent })
 
 /** log p(y) under the mixture, for each flat observation on its own. */
 export const logDensityOf = ({ observer }: Traced, belief: Belief, y: Tensor): Tensor =>
-  logMeanExp(overDraws(belief, false, (gaussian) => observer.logPredictive(y, marginalsOf(gaussian))))
+  logMeanExp(mapDraws(belief, (gaussian) => observer.logPredictive(y, marginalsOf(gaussian))))
 
 const cellsOf = (traced: Traced, belief: Belief): Record<'lower' | 'upper' | 'mass', Tensor> => {
   const { points, model } = traced

@@ -3,7 +3,7 @@ import { mapValues } from '../../dsl/lookup.js'
 import type { Model, ModelBehaviour } from '../../dsl/model.js'
 import type { Observations } from '../../dsl/points.js'
 import type { Belief } from '../../dsl/process/belief.js'
-import type { Given, Summary } from '../../dsl/process/process.js'
+import type { EvalOptions, Summary } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
 import { type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
 import { range, sizeOf } from '../../dsl/tensor/shape.js'
@@ -64,7 +64,7 @@ export interface Traced {
   readonly model: Model<number>
   /** Their `y` is empty unless the query has observations. */
   readonly points: Observations
-  readonly given: Given
+  readonly given: EvalOptions
   readonly observer: Observer
 }
 
@@ -72,7 +72,7 @@ export interface Traced {
 export const feedSummary = (trace: Trace<unknown>, { conditioning }: ModelState): Summary | undefined =>
   conditioning && mapValues(conditioning.summary, (array, name) => trace.feed(`context ${name}`, array))
 
-export const traceQuery = (query: Query, purpose: Given['purpose']): Traced => {
+export const traceQuery = (query: Query, purpose: EvalOptions['purpose']): Traced => {
   const { state, environment, paths } = query
   const trace = traceOf(state, environment)
   const points = trace.observations(standardized(query.points, scalingFor(query)))

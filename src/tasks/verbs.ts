@@ -4,7 +4,6 @@ import { failure } from '../../dsl/errors.js'
 import { addNoise, covariance } from '../../dsl/gaussian/index.js'
 import { type NumberArray, toNested } from '../../dsl/number-array.js'
 import { exact } from '../../dsl/objective/index.js'
-import { amortized } from '../../dsl/process/process.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { vmapTree } from '../../dsl/tensor/vmap.js'
@@ -92,7 +91,8 @@ export const oracle = <const Floor extends number = 0.1>(
     )
     const source = openToTest('Tasks.oracle', tasks, environment.seed)
     const model = tasks.source
-    if (!model || model.traits.includes(amortized) || !exact().needs.every((trait) => model.traits.includes(trait)))
+    const closedForm = model && exact().needs.every((trait) => model.traits.includes(trait))
+    if (!closedForm || new Trace(model, 0).behaviour.process.conditioning !== 'exact')
       throw dataError('Tasks.oracle', 'these tasks are not drawn from an exact GP', 'Give Tasks.draw of one')
 
     const sums: Sums[] = []

@@ -1,7 +1,7 @@
 import { singleNumber } from '../../dsl/number-array.js'
 import type { Objective, Problem } from '../../dsl/objective/objective.js'
 import type { Observations } from '../../dsl/points.js'
-import type { Start } from '../../dsl/process/start.js'
+import type { InitialData } from '../../dsl/process/initialization.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'
@@ -15,10 +15,10 @@ import type { ModelTrace } from './trace.js'
 /** Starting values are found from at most this many rows, so that their cost does not grow with the data. */
 const startingRows = 2048
 
-const startFrom = ({ x }: Dataset, scaling: Scaling, seed: number): Start => {
-  const fromDataUnits: Start['fromDataUnits'] = (points) => standardized({ x: points }, scaling).x
+const initialDataOf = ({ x }: Dataset, scaling: Scaling, seed: number): InitialData => {
+  const fromDataUnits: InitialData['fromDataUnits'] = (points) => standardized({ x: points }, scaling).x
   const chosen = (): number[] => epochs(x.shape[0], startingRows, seed, 'starting rows')(0)
-  return { fromDataUnits, inputs: () => fromDataUnits(takeRows(x, chosen())), quiet: false }
+  return { fromDataUnits, inputs: () => fromDataUnits(takeRows(x, chosen())), inner: false }
 }
 
 /** The observations at some rows of a data set that has this many. */
@@ -56,7 +56,7 @@ export const rowProblem = (
     process,
     observer: likelihood(data, process.outputs),
     data,
-    given: trace.given({ purpose: 'training', observed: data, start: startFrom(dataset, scaling, trace.seed) }),
+    given: trace.given({ purpose: 'training', observed: data, initial: initialDataOf(dataset, scaling, trace.seed) }),
     scale: feeds.scale ? trace.feed('scale', feeds.scale) : T.constant(1),
   }
 }

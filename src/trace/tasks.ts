@@ -4,7 +4,7 @@ import type { ModelBehaviour } from '../../dsl/model.js'
 import { type NumberArray, singleNumber } from '../../dsl/number-array.js'
 import type { Objective, Problem } from '../../dsl/objective/objective.js'
 import type { Observations } from '../../dsl/points.js'
-import { amortized, type Given } from '../../dsl/process/process.js'
+import { type EvalOptions } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { logSpread, type Packed, type TaskBatches } from '../batches/tasks.js'
@@ -20,7 +20,7 @@ export const taskProblem = (
   { process, likelihood }: ModelBehaviour,
   task: Packed<Tensor>,
   { most }: TaskSource,
-  given: Given,
+  given: EvalOptions,
 ): Problem & { readonly data: { readonly mask: Tensor }; readonly targets: Tensor } => {
   const first = (rows: number, count: Tensor): Observations & { mask: Tensor } => ({
     x: T.slice(task.x, 0, rows),
@@ -57,8 +57,8 @@ export const objectiveOfTasks = (
       source,
       trace.given({ purpose: 'training', random }),
     )
-    // Unless the process is amortised, score the targets only, or the noise collapses to zero.
-    const mask = objective.targetsOnly || !trace.root.traits.includes(amortized) ? targets : problem.data.mask
+    // Under exact conditioning, score the targets only, or the noise collapses to zero.
+    const mask = objective.targetsOnly || problem.process.conditioning === 'exact' ? targets : problem.data.mask
     const value = objective.value({ ...problem, data: { ...problem.data, mask } })
     return T.mul(task.weight, T.sub(T.div(value, T.maximum(T.sum(mask), 1)), jacobian))
   })

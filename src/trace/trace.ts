@@ -8,11 +8,10 @@ import type { Model, ModelBehaviour } from '../../dsl/model.js'
 import type { NumberArray } from '../../dsl/number-array.js'
 import type { Param } from '../../dsl/param.js'
 import type { Observations } from '../../dsl/points.js'
-import type { Given } from '../../dsl/process/process.js'
-import { noStart } from '../../dsl/process/start.js'
+import type { EvalOptions } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
 import { input, type Tensor } from '../../dsl/tensor/node.js'
-import { type Random, randomSource, roundInput } from '../../dsl/tensor/random.js'
+import { type BatchedRandomSource, randomSource, roundInput } from '../../dsl/tensor/random.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'
 import { pointFeeds } from '../batches/batch.js'
 import type { Dataset, PointSet } from '../data/dataset.js'
@@ -40,7 +39,7 @@ export interface Variable {
  */
 export class Trace<Behaviour, Root = unknown> {
   readonly feeds = new Map<string, Float64Array>([[roundInput, Float64Array.of(0)]])
-  readonly random: Random = randomSource()
+  readonly random: BatchedRandomSource = randomSource()
   readonly behaviour: Behaviour
   private readonly paths: Paths
   private readonly seen = new Map<Param, Variable>()
@@ -85,8 +84,8 @@ export class Trace<Behaviour, Root = unknown> {
     )
   }
 
-  given(known: Pick<Given, 'purpose'> & Partial<Given>): Given {
-    return { random: this.random, start: noStart, ...known }
+  given(known: Pick<EvalOptions, 'purpose'> & Partial<EvalOptions>): EvalOptions {
+    return { random: this.random, ...known }
   }
 
   feed(name: string, { shape, data }: NumberArray): Tensor {

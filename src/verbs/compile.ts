@@ -13,9 +13,9 @@ import {
 import { rangeOf } from '../../dsl/constraint.js'
 import { failure, refuse } from '../../dsl/errors.js'
 import { mapValues } from '../../dsl/lookup.js'
-import type { Given } from '../../dsl/process/process.js'
+import type { EvalOptions } from '../../dsl/process/process.js'
 import { isTensor, type Tensor } from '../../dsl/tensor/node.js'
-import { counterLimit, type Random, randomSource } from '../../dsl/tensor/random.js'
+import { counterLimit, type BatchedRandomSource, randomSource } from '../../dsl/tensor/random.js'
 import { checkShape, type Shape, sizeOf } from '../../dsl/tensor/shape.js'
 import { quote } from '../../dsl/wording.js'
 import { differentiate } from '../../dsl/tensor/differentiate.js'
@@ -36,9 +36,9 @@ export interface Tracing<Behaviour, Input extends string = string> {
   /** The part as a definition would receive it: a kernel is a function of two points, a process a record of methods. */
   readonly part: Behaviour
   readonly inputs: Readonly<Record<Input, Tensor>>
-  readonly random: Random
+  readonly random: BatchedRandomSource
   /** The evaluation options for a process. With a fitted model, `context` defaults to the summary of its data. */
-  given(known: Pick<Given, 'purpose'> & Partial<Given>): Given
+  given(known: Pick<EvalOptions, 'purpose'> & Partial<EvalOptions>): EvalOptions
   /** The gradient of one number by each input, and by each trainable parameter. */
   gradient(value: Tensor): { inputs: Record<Input, Tensor>; parameters: Record<string, Tensor> }
 }

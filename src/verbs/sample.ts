@@ -5,7 +5,7 @@ import { drawObservations } from '../../dsl/likelihood/outcomes.js'
 import type { NumberArray } from '../../dsl/number-array.js'
 import { drawFrom } from '../../dsl/process/process.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
-import type { Random } from '../../dsl/tensor/random.js'
+import type { BatchedRandomSource } from '../../dsl/tensor/random.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { unchanged, type Unit } from '../data/scaling.js'
 import { readInputs, type Rows } from '../data/table.js'
@@ -45,7 +45,11 @@ const byDraw = (
   })
 
 /** One function at the traced points, or one set of observations of it. Flat. */
-const drawOne = ({ trace, points, given, observer, model }: Traced, random: Random, latent: boolean): Tensor => {
+const drawOne = (
+  { trace, points, given, observer, model }: Traced,
+  random: BatchedRandomSource,
+  latent: boolean,
+): Tensor => {
   const values = drawFrom(trace.behaviour.process, { x: points.x }, { ...given, random }, latent)
   return latent ? values : drawObservations(observer, model, values, random)
 }

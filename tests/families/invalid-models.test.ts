@@ -38,9 +38,13 @@ describe('a model that cannot work says where and why', () => {
     ['an image', through(Network.image({ height: 2, width: 2 })), ['4 numbers', 'has 2']],
     ['no image', through(Network.convolution({ channels: 1 })), ['expected an image', 'Network.image']],
     ['a window', through(row, Network.pooling()), ['window of 2', '1 × 2']],
-    ['no noise', Process.vip(Implicit.fromNetwork(narrow)), ['draws no noise']],
+    ['no noise', Process.vip(Implicit.fromNetwork(narrow)), ['draws no random numbers']],
     ['noise', Process.gp(Kernel.warp(Network.bayesianAffine({ outputs: 1 }))(Kernel.rbf())), ['random weights']],
-    ['an exact layer', Process.stack(Process.gp(Kernel.rbf()), sparse()), ['layers[0]', 'a gp process is not a layer']],
+    [
+      'an exact layer',
+      Process.stack(Process.gp(Kernel.rbf()), sparse()),
+      ['layers[0]', 'this gp process is not a layer'],
+    ],
     ['a nested stack', Process.stack(Process.stack(sparse(), sparse()), sparse()), ['layers[0]', 'not a layer']],
     ['an empty stack', Process.stack(), ['one or more layers']],
   ])('%s', async (_name, process, phrases) => {

@@ -1,6 +1,6 @@
 import { required } from '../../dsl/component/setting.js'
 import { anyProcess, define } from '../../dsl/process/process.js'
-import type { Random } from '../../dsl/tensor/random.js'
+import type { BatchedRandomSource } from '../../dsl/tensor/random.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'
 import { vmapTree } from '../../dsl/tensor/vmap.js'
 import { drawsFor } from '../../src/draws.js'
@@ -52,7 +52,7 @@ export const script: Script = {
   uniform: (draw, resampling, row) => 0.5 + 0.49 * Math.sin(2 + 1.7 * draw + 4.1 * resampling + 1.1 * row * (draw + 1)),
 }
 
-const reciting = (lines: Script, random: Random): Random => ({
+const reciting = (lines: Script, random: BatchedRandomSource): BatchedRandomSource => ({
   ...random,
   repeat: (count, draw) =>
     vmapTree((index) => {
@@ -61,7 +61,7 @@ const reciting = (lines: Script, random: Random): Random => ({
         return Tensor.reshape(Tensor.gather(Tensor.constant(table), index), shape)
       }
       let resamplings = 0
-      const uniform: Random['uniform'] = (shape) => {
+      const uniform: BatchedRandomSource['uniform'] = (shape) => {
         const resampling = resamplings++
         return recite(shape, (own, row) => lines.uniform(own, resampling, row))
       }

@@ -4,7 +4,7 @@ import type { NumberArray } from '../number-array.js'
 import { normalQuantile } from '../special.js'
 import { range } from '../tensor/shape.js'
 import { uniformAt } from '../threefry.js'
-import { kMeans, principalDirections, projected } from './start.js'
+import { kMeans, principalDirections, projected } from './initialization.js'
 
 const seeded = (seed: number): Draws => {
   let counter = 0

@@ -2,19 +2,19 @@ import type { Draws } from '../component/component.js'
 import type { NumberArray } from '../number-array.js'
 import { range } from '../tensor/shape.js'
 
-/** What a layer's parameters can start from. */
-export interface Start {
-  /** Some training inputs as they reach this layer at first, as [rows, columns], if that is known. */
+/** What a process can initialise its deferred parameters from, when a fit first meets data. */
+export interface InitialData {
+  /** Some training inputs as they reach this process at first, as [rows, columns], if they are known. */
   inputs(): NumberArray | undefined
-  /** Takes points that the user gave into this layer's units. */
+  /** Takes points that the user gave into the units of those inputs. */
   fromDataUnits(points: NumberArray): NumberArray
-  /** The layer is inside a stack, and should at first add almost nothing to its skip. */
-  readonly quiet: boolean
+  /** The process is an inner layer of a stack, and should at first add almost nothing to its skip connection. */
+  readonly inner: boolean
 }
 
-export const noStart: Start = { inputs: () => undefined, fromDataUnits: (points) => points, quiet: false }
+export const noInitialData: InitialData = { inputs: () => undefined, fromDataUnits: (points) => points, inner: false }
 
-/** The start of a deferred parameter whose numbers are found all at once. */
+/** The initial values of a deferred parameter whose numbers are found all at once. */
 export const allAtOnce = (find: (draws: Draws) => Float64Array): ((draws: Draws, index: number) => number) => {
   let found: Float64Array | undefined
   return (draws, index) => (found ??= find(draws))[index]
