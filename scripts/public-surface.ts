@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import ts from 'typescript'
-import { type Context, original, summarize } from './type-summary.js'
+import { type Project, original, summarize } from './type-summary.js'
 
 export interface Comment {
   readonly text: string
@@ -62,14 +62,14 @@ const isEmpty = ({ text, examples }: Comment): boolean => text === '' && example
 const annotationOf = ({ declarations: [declaration] = [] }: ts.Symbol): ts.TypeNode | undefined =>
   declaration && (ts.isPropertySignature(declaration) || ts.isParameter(declaration)) ? declaration.type : undefined
 
-const fieldsOf = (context: Context, type: ts.Type): Field[] =>
-  context.checker
+const fieldsOf = (project: Project, type: ts.Type): Field[] =>
+  project.checker
     .getPropertiesOfType(type)
-    .filter((field) => isPublic(context.checker, field))
+    .filter((field) => isPublic(project.checker, field))
     .map((field) => ({
       name: `${field.name}${field.flags & ts.SymbolFlags.Optional ? '?' : ''}`,
-      type: summarize(context, context.checker.getTypeOfSymbol(field), annotationOf(field)),
-      text: commentOf(context.checker, field).text,
+      type: summarize(project, project.checker.getTypeOfSymbol(field), annotationOf(field)),
+      text: commentOf(project.checker, field).text,
     }))
 
 interface Parameter {
@@ -98,23 +98,23 @@ const parametersOf = (checker: ts.TypeChecker, signature: ts.Signature): Paramet
     return [{ name: marked, type, written: declaration.type }]
   })
 
-const usageOf = (context: Context, name: string, signature: ts.Signature, comment: Comment): Usage => {
-  const { checker, publicNames } = context
+const usageOf = (project: Project, name: string, signature: ts.Signature, comment: Comment): Usage => {
+  const { checker, publicNames } = project
   const parameters = parametersOf(checker, signature).flatMap(({ name, type, written }) => {
-    const [summary, given] = [summarize(context, type, written), checker.getNonNullableType(type)]
+    const [summary, given] = [summarize(project, type, written), checker.getNonNullableType(type)]
     // It is there to refuse further arguments.
     if (summary === 'never[]') return []
     const isOptions = /^(options|definition|shape)\b/.test(name) && !checker.isArrayType(given)
     if (!isOptions || summary.split(' & ').every((part) => publicNames.has(part)))
       return { form: `${name}: ${summary}`, fields: [] }
-    const fields = fieldsOf(context, given)
+    const fields = fieldsOf(project, given)
     const form = `${name}: { ${fields.map((field) => field.name).join(', ')} }`
     return fields.length > 0 ? { form, fields: fields.filter(({ text }) => text !== '') } : []
   })
   // What a function says it returns may be a type parameter, which only the checker can fill in.
   const written = signature.declaration?.type
   const stated = written && !ts.isJSDocReturnTag(written) && signature.typeParameters ? written : undefined
-  const result = summarize(context, signature.getReturnType(), stated)
+  const result = summarize(project, signature.getReturnType(), stated)
   return {
     ...comment,
     form: `${name}(${parameters.map(({ form }) => form).join(', ')}): ${result}`,
@@ -130,33 +130,33 @@ const documented = (checker: ts.TypeChecker, symbol: ts.Symbol): ts.Symbol => {
   return original(checker, named ?? symbol)
 }
 
-const usagesOf = (context: Context, name: string, symbol: ts.Symbol): Usage[] => {
-  const { checker } = context
+const usagesOf = (project: Project, name: string, symbol: ts.Symbol): Usage[] => {
+  const { checker } = project
   const type = checker.getTypeOfSymbol(symbol)
   const signatures = type.getCallSignatures()
   const own = commentOf(checker, documented(checker, symbol))
-  if (signatures.length === 0) return [{ ...own, form: `${name}: ${summarize(context, type)}`, fields: [] }]
+  if (signatures.length === 0) return [{ ...own, form: `${name}: ${summarize(project, type)}`, fields: [] }]
   const overloaded = signatures.length > 1 && signatures.some((one) => !isEmpty(commentOf(checker, one)))
   return signatures.map((signature, place) => {
     const comment = overloaded || isEmpty(own) ? commentOf(checker, signature) : own
-    return usageOf(context, name, signature, overloaded || place === 0 ? comment : { text: '', examples: [] })
+    return usageOf(project, name, signature, overloaded || place === 0 ? comment : { text: '', examples: [] })
   })
 }
 
-const typeEntryOf = (context: Context, symbol: ts.Symbol): TypeEntry => {
-  const { checker, publicNames } = context
+const typeEntryOf = (project: Project, symbol: ts.Symbol): TypeEntry => {
+  const { checker, publicNames } = project
   const type = checker.getDeclaredTypeOfSymbol(symbol)
   const alias = symbol.declarations?.find(ts.isTypeAliasDeclaration)
   // `type Kernel = kernel.Kernel` only passes a type on, and the comment is on that one.
   if (alias && ts.isTypeReferenceNode(alias.type) && ts.isQualifiedName(alias.type.typeName)) {
     const target = checker.getSymbolAtLocation(alias.type.typeName)
-    if (target) return typeEntryOf(context, original(checker, target))
+    if (target) return typeEntryOf(project, original(checker, target))
   }
   const comment = commentOf(checker, symbol)
   const isList = (part: ts.Type): boolean => checker.isArrayType(part) || checker.isTupleType(part)
   const parts = type.isIntersection() ? type.types : [type]
   if (alias && (type.isUnion() || parts.some(isList) || type.getProperties().length === 0)) {
-    const definition = summarize(context, type, alias.type)
+    const definition = summarize(project, type, alias.type)
     return {
       ...comment,
       bases: [],
@@ -170,25 +170,25 @@ const typeEntryOf = (context: Context, symbol: ts.Symbol): TypeEntry => {
   const inherited = (name: string): boolean => bases.some((base) => base.getProperty(name.replace('?', '')))
   return {
     ...comment,
-    bases: bases.map((base) => summarize(context, base)),
-    fields: fieldsOf(context, type).filter(({ name }) => !inherited(name)),
+    bases: bases.map((base) => summarize(project, base)),
+    fields: fieldsOf(project, type).filter(({ name }) => !inherited(name)),
   }
 }
 
-const entryOf = (context: Context, exported: ts.Symbol): Entry => {
-  const { checker } = context
+const entryOf = (project: Project, exported: ts.Symbol): Entry => {
+  const { checker } = project
   const [{ name }, symbol] = [exported, original(checker, exported)]
-  const type = symbol.flags & ts.SymbolFlags.Type ? typeEntryOf(context, symbol) : undefined
+  const type = symbol.flags & ts.SymbolFlags.Type ? typeEntryOf(project, symbol) : undefined
   if (!(symbol.flags & ts.SymbolFlags.Value)) return { name, usages: [], members: [], type }
   const value = checker.getTypeOfSymbol(symbol)
   if (!/^[A-Z]/.test(name) || value.getCallSignatures().length > 0)
-    return { name, usages: usagesOf(context, name, symbol), members: [], type }
+    return { name, usages: usagesOf(project, name, symbol), members: [], type }
   const members = checker
     .getPropertiesOfType(value)
     .filter((member) => isPublic(checker, member))
     .map((member) => {
       const full = `${name}.${member.name}`
-      return { name: full, usages: usagesOf(context, full, member), members: [] }
+      return { name: full, usages: usagesOf(project, full, member), members: [] }
     })
   const comment = commentOf(checker, symbol)
   return { name, usages: [], members: members.sort(byName), type: type ?? { ...comment, bases: [], fields: [] } }
@@ -221,9 +221,9 @@ export const publicSurface = (): EntryPoint[] => {
     if (!module) throw new Error(`${file} exports nothing`)
     return checker.getExportsOfModule(module).filter((symbol) => isPublic(checker, symbol))
   })
-  const context = { checker, publicNames: new Set(exported.flat().map(({ name }) => name)) }
+  const project = { checker, publicNames: new Set(exported.flat().map(({ name }) => name)) }
   return sources.map(({ specifier }, place) => ({
     specifier,
-    entries: exported[place].map((symbol) => entryOf(context, symbol)).sort(byName),
+    entries: exported[place].map((symbol) => entryOf(project, symbol)).sort(byName),
   }))
 }

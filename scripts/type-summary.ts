@@ -1,12 +1,12 @@
 import ts from 'typescript'
 
-export interface Context {
+export interface Project {
   readonly checker: ts.TypeChecker
   readonly publicNames: ReadonlySet<string>
 }
 
 /** The private aliases that are being spelt out, so that one that names itself ends. */
-type Scope = Context & { readonly opened: readonly ts.Symbol[] }
+type Scope = Project & { readonly opened: readonly ts.Symbol[] }
 
 /** Types whose arguments say what they hold. The arguments of the rest track widths and traits, and users never write them. */
 const containers = ['Verb', 'Promise', 'Array', 'ReadonlyArray', 'ArrayLike', 'Record', 'Monoid', 'TaskEither']
@@ -112,7 +112,7 @@ const summary = (scope: Scope, node: ts.TypeNode): string => {
 }
 
 /** A type in short, without the machinery of inference. As it was written, if it was, since that keeps the names of aliases. */
-export const summarize = (context: Context, type: ts.Type, written?: ts.TypeNode): string => {
-  const scope = { ...context, opened: [] }
+export const summarize = (project: Project, type: ts.Type, written?: ts.TypeNode): string => {
+  const scope = { ...project, opened: [] }
   return written ? summary(scope, written) : ofType(scope, type)
 }

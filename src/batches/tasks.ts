@@ -2,7 +2,7 @@ import type { NumberArray } from '../../dsl/number-array.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { scalingOfTasks } from '../checks/data.js'
 import { type Scaling, standardized } from '../data/scaling.js'
-import { takeTasks, type Task, type TaskSource } from '../data/tasks.js'
+import { takeTasks, type CheckedTask, type TaskSource } from '../data/tasks.js'
 import { epochs } from '../draws.js'
 import type { ModelState } from '../model/state.js'
 import type { Environment } from '../runtime/session.js'
@@ -11,31 +11,31 @@ import type { Batch, Batches } from './batch.js'
 /** Σ log spread: what standardising takes from the log-density of one point. */
 export const logSpread = ({ y }: Scaling): number => y.reduce((total, { spread }) => total + Math.log(spread), 0)
 
-/** One task of a batch. */
-export type Packed<Array> = Readonly<Record<'x' | 'y' | 'contextRows' | 'rows' | 'weight', Array>>
+/** A batch of tasks, or under `vmap` one of them. */
+export type PaddedTasks<Array> = Readonly<Record<'x' | 'y' | 'contextRows' | 'rows' | 'weight', Array>>
 
 /**
  * All tasks get the most points that any has, so that one program serves every batch. Padding has weight 0, and repeats
  * real points: a model need not be finite at others, and no weight cancels a NaN.
  */
-export const packed = (
-  tasks: readonly Task[],
+export const padTasks = (
+  tasks: readonly CheckedTask[],
   size: number,
-  { most }: TaskSource,
+  { maxSize }: TaskSource,
   scaling: Scaling,
-): Packed<NumberArray> => {
+): PaddedTasks<NumberArray> => {
   const scaled = tasks.map((task) => standardized(task, scaling))
   const table = (key: 'x' | 'y'): NumberArray => {
     const columns = scaling[key].length
-    const data = new Float64Array(size * most.points * columns)
-    const length = most.points * columns
+    const data = new Float64Array(size * maxSize.points * columns)
+    const length = maxSize.points * columns
     for (let place = 0; place < size; place++) {
       const own = (scaled[place] ?? scaled[0])[key].data
       for (let entry = 0; entry < length; entry++) data[place * length + entry] = own[entry % own.length]
     }
-    return { shape: [size, most.points, columns], data }
+    return { shape: [size, maxSize.points, columns], data }
   }
-  const list = (read: (task: Task) => number): NumberArray => {
+  const list = (read: (task: CheckedTask) => number): NumberArray => {
     const data = new Float64Array(size)
     data.set(tasks.map(read))
     return { shape: [size], data }
@@ -52,7 +52,7 @@ export const packed = (
 export interface TaskBatches extends Batches {
   readonly kind: 'tasks'
   readonly source: TaskSource
-  readonly first: Batch & { readonly feeds: Packed<NumberArray> }
+  readonly first: Batch & { readonly feeds: PaddedTasks<NumberArray> }
 }
 
 /** `count` tasks in batches. A finite set is shuffled for each pass. */
@@ -72,7 +72,7 @@ export const taskBatches = async (
       : range(Math.min(size, count - step * size)).map((place) => step * size + place)
   const batchAt = async (step: number): Promise<TaskBatches['first']> => {
     const tasks = await takeTasks(source, indicesAt(step))
-    return { feeds: packed(tasks, size, source, scaling), share: tasks.length / count }
+    return { feeds: padTasks(tasks, size, source, scaling), share: tasks.length / count }
   }
   return { kind: 'tasks', source, scaling, count: Math.ceil(count / size), first: await batchAt(0), batchAt }
 }

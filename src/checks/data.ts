@@ -4,7 +4,7 @@ import { range } from '../../dsl/tensor/shape.js'
 import { type Data, type Dataset, readData, rowCount } from '../data/dataset.js'
 import { requireResolution, type Scaling, scalingOf, standardized } from '../data/scaling.js'
 import { dataError, joinRows } from '../data/table.js'
-import { isTasks, type Stream, takeTasks, type Tasks, type TaskSource } from '../data/tasks.js'
+import { isTasks, type StreamKey, takeTasks, type Tasks, type TaskSource } from '../data/tasks.js'
 import { columnsOf, type ModelState } from '../model/state.js'
 import type { Environment } from '../runtime/session.js'
 
@@ -32,7 +32,7 @@ export const scalingWith = (state: ModelState, dataset: Dataset, { precision }: 
   return scaling
 }
 
-export const openFor = (state: ModelState, tasks: Tasks, stream: Stream): TaskSource =>
+export const openFor = (state: ModelState, tasks: Tasks, stream: StreamKey): TaskSource =>
   tasks.open({ inputs: columnsOf(state), targets: state.model.targets, support: state.model.support }, stream)
 
 /** The first tasks stand for all, in setting a model's units. */
@@ -50,7 +50,7 @@ export type CheckedData = { readonly count: number } & (
   { readonly kind: 'rows'; readonly dataset: Dataset } | { readonly kind: 'tasks'; readonly tasks: TaskSource }
 )
 
-export const checkData = (verb: string, state: ModelState, data: Data | Tasks, stream: Stream): CheckedData => {
+export const checkData = (verb: string, state: ModelState, data: Data | Tasks, stream: StreamKey): CheckedData => {
   if (isTasks(data)) {
     const tasks = openFor(state, data, stream)
     return { kind: 'tasks', count: tasks.count, tasks }

@@ -30,9 +30,9 @@ export interface ColumnOptions<X extends Names = Names, Y extends Names | undefi
   readonly dates?: Readonly<Record<string, DateUnit>>
   /** The labels of `y`, in the order of their numbers. Default: for a column of words, those that occur, sorted. */
   readonly classes?: readonly string[]
-  /** Settles a date such as 01/02/2024, which is otherwise an error. */
+  /** The order of a date such as 01/02/2024, which is otherwise an error. */
   readonly dateOrder?: DateOrder
-  /** Settles a number such as 1,234. Default: the mark that the other numbers show. */
+  /** The decimal mark of a number such as 1,234. Default: the mark that the other numbers show. */
   readonly decimal?: DecimalMark
   /** Leaves out rows with an empty or unreadable cell, and lists them in `dropped`. Default false. */
   readonly dropInvalid?: boolean

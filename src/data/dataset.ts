@@ -93,7 +93,7 @@ export const readFields = (data: unknown): Readonly<Record<string, unknown>> => 
   if (!isOptions(data))
     throw dataError('data', `expected { x, y }, got ${quote(data)}`, 'Give the inputs as x and the targets as y')
   for (const key of Object.keys(data)) {
-    // Other fields are the user's own business, unless they look like a misspelt one, or like known noise.
+    // Other fields are ignored, unless they look like a misspelt one, or like known noise.
     const meant = nearestName(key, dataFields) ?? (/noise|var|err|sigma|std/i.test(key) ? 'noise' : undefined)
     if (meant && data[meant] === undefined && meant !== key)
       throw dataError(key, 'data have no such field', `Write ${meant}, or take the field out`)

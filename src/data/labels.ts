@@ -34,7 +34,7 @@ export const classReader = (classes: readonly string[]): CellReader => {
 export const classesIn = (cells: readonly unknown[]): string[] =>
   [...new Set(cells.map(labelOf))].filter(isLabel).sort()
 
-/** A `classReader` for classes that nobody has vouched for. It refuses a second spelling of a name. */
+/** A `classReader` for classes that were inferred from the column. It refuses a second spelling of a name. */
 export const foundClassReader = (classes: readonly string[]): CellReader => {
   const read = classReader(classes)
   const spellings = new Map<string, string>()

@@ -57,7 +57,7 @@ export const numberReader = (
   usual: DecimalMark | undefined,
 ): CellReader => {
   let shown: Set<DecimalMark> | undefined
-  let settled = stated && { mark: stated, by: `decimal is '${stated}'` }
+  let decided = stated && { mark: stated, by: `decimal is '${stated}'` }
   return (cell) => {
     if (typeof cell === 'number') return Number.isFinite(cell) ? cell : expected('a number', cell)
     const text = textOf(cell)
@@ -77,10 +77,10 @@ export const numberReader = (
       )
     }
     const mark = withPoint === undefined ? ',' : '.'
-    settled ??= { mark, by: `${quote(text)} before it is written for a decimal ${markNames[mark]}` }
-    if (mark === settled.mark) return value
+    decided ??= { mark, by: `${quote(text)} before it is written for a decimal ${markNames[mark]}` }
+    if (mark === decided.mark) return value
     return unsettled(
-      `${quote(text)} is written for a decimal ${markNames[mark]}, but ${settled.by}`,
+      `${quote(text)} is written for a decimal ${markNames[mark]}, but ${decided.by}`,
       'Use one decimal mark throughout',
     )
   }

@@ -4,7 +4,7 @@ import type { Model } from '../../dsl/model.js'
 import type { NumberArray } from '../../dsl/number-array.js'
 
 /** One task's points, checked. The context comes first. */
-export interface Task {
+export interface CheckedTask {
   readonly x: NumberArray
   readonly y: NumberArray
   readonly contextRows: number
@@ -17,19 +17,19 @@ export interface TaskSource {
   /** Infinite for a stream. */
   readonly count: number
   /** The most context points, and the most points, of any task. */
-  readonly most: { readonly context: number; readonly points: number }
-  taskAt(index: number): Promise<Task>
+  readonly maxSize: { readonly context: number; readonly points: number }
+  taskAt(index: number): Promise<CheckedTask>
 }
 
-/** What a model asks of its tasks, as far as it says. */
-export interface Expected {
+/** The columns and the support that a model needs of its tasks, where it states them. */
+export interface ExpectedColumns {
   readonly inputs?: number
   readonly targets?: number
   readonly support?: Support
 }
 
-/** The stream that trains is never the one that scores, whatever the seeds. */
-export interface Stream {
+/** Picks a stream of tasks. Training and testing never share one, whatever the seeds. */
+export interface StreamKey {
   readonly seed: number
   readonly use: 'training' | 'testing'
 }
@@ -38,7 +38,7 @@ export interface Stream {
 export interface Tasks {
   readonly role: 'set of tasks'
   /** @internal */
-  open(expected: Expected, stream: Stream): TaskSource
+  open(expected: ExpectedColumns, stream: StreamKey): TaskSource
   /** @internal The model that they are drawn from. */
   readonly source?: Model<number>
 }
@@ -51,8 +51,8 @@ export const isTasks = (value: unknown): value is Tasks => hasRole(value, 'set o
 /** Tasks to test on, where a stream has no end. */
 export const defaultCount = 1000
 
-export const takeTasks = async (source: TaskSource, indices: readonly number[]): Promise<Task[]> => {
-  const tasks: Task[] = []
+export const takeTasks = async (source: TaskSource, indices: readonly number[]): Promise<CheckedTask[]> => {
+  const tasks: CheckedTask[] = []
   for (const index of indices) tasks.push(await source.taskAt(index))
   return tasks
 }

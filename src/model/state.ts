@@ -13,7 +13,7 @@ export interface ModelState {
   readonly counterparts: ReadonlyMap<Part, Part>
   readonly environment?: Environment
   /** Set if it was fitted in float64 and then loaded in float32: where its own factors are computed. */
-  readonly origin?: Environment
+  readonly fittedIn?: Environment
   /** The seed of the first verb that made a fitted model of it. Weights that have no values yet are drawn from this one. */
   readonly seed?: number
   /** Computed from the first rows that the model is given, and kept from then on. */
@@ -24,7 +24,7 @@ export interface ModelState {
   readonly conditioning?: { readonly data: Dataset; readonly summary: Readonly<Record<string, NumberArray>> }
 }
 
-/** The columns that a model's inputs must have, if that is settled. */
+/** The columns that a model's inputs must have, if that is known. */
 export const columnsOf = ({ scaling, model }: ModelState): number | undefined => scaling?.x.length ?? model.inputs
 
 /** The same state with new values for some parameters. */

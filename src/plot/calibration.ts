@@ -8,7 +8,7 @@ import { dataError } from '../data/table.js'
 import { type Fitted, stateOfFitted } from '../model/fitted.js'
 import { distributionsIn } from '../prediction/distribution.js'
 import { distributionOf, momentsOf, probabilitiesOf } from '../prediction/predictive.js'
-import { beliefOf, inChunks, prepared, type Query } from '../prediction/query.js'
+import { beliefOf, inChunks, prepareQuery, type Query } from '../prediction/query.js'
 import { mostProbable } from '../prediction/results.js'
 import { requireFinite } from '../runtime/session.js'
 import { readOptions, type Verb, verb } from '../runtime/verb.js'
@@ -19,7 +19,7 @@ import { type ChartOptions, chartSettings, requireAmong } from './options.js'
 import { colours, openDocument } from './page.js'
 
 export interface PlotCalibrationOptions extends ChartOptions, PathOptions {
-  /** The output to judge, from 0. Default: all of them together. */
+  /** The output to check, from 0. Default: all of them together. */
   readonly output?: number
 }
 
@@ -47,7 +47,7 @@ const besideDiagonal = (points: (Point & { radius: number })[], label: string, a
   }
 }
 
-/** It asks as `score` does and not through `predict`, so that known noise widens the intervals of its own rows. */
+/** It queries the model as `score` does, and not through `predict`, so that known noise widens the intervals of its own rows. */
 const coverage = async (query: Query, places: readonly number[]): Promise<Chart> => {
   const { results } = await inChunks(
     query,
@@ -136,7 +136,7 @@ export const plotCalibration = (
     )
     if (places.length === 0)
       throw dataError('plotCalibration, data', `output ${output} has no observed values`, 'Give at least one')
-    const query = await prepared({ state, points, environment, paths, latent: false })
+    const query = await prepareQuery({ state, points, environment, paths, latent: false })
     const classes = classesOf(support)
     const content = await (classes ? reliability(query, places, points.y.data, classes) : coverage(query, places))
     return chart(await openDocument(), appearance, content)

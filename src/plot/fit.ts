@@ -51,28 +51,28 @@ const agreement = (request: FitRequest, classes: number | undefined): Promise<Ch
 export const plotFit = (fitted: Fitted<number>, data: Data, options?: PlotFitOptions): Verb<SVGSVGElement> =>
   verb('plotFit', async () => {
     const state = stateOfFitted('plotFit', fitted)
-    const asked = readOptions('plotFit', fitSettings, options, state)
+    const requested = readOptions('plotFit', fitSettings, options, state)
     const { outputs, targets, support } = state.model
     const first = dataFor(state, data)
     const known = rowCount(first) > 0 ? first.x.shape[1] : columnsOf(state)
-    const datasets = asked.heldOut === undefined ? [first] : [first, readHeldOut(state, asked.heldOut, known)]
+    const datasets = requested.heldOut === undefined ? [first] : [first, readHeldOut(state, requested.heldOut, known)]
     const everywhere = datasets.flatMap(({ x }) => toNested(x) as number[][])
-    const columns = known ?? everywhere[0]?.length ?? asked.through?.length ?? 1
-    requireAmong('plotFit.column', asked.column, columns, 'column')
-    requireAmong('plotFit.output', asked.output, asked.latent ? outputs : targets, 'output')
+    const columns = known ?? everywhere[0]?.length ?? requested.through?.length ?? 1
+    requireAmong('plotFit.column', requested.column, columns, 'column')
+    requireAmong('plotFit.output', requested.output, requested.latent ? outputs : targets, 'output')
     const series = datasets.map((dataset, place) => ({
       ...(place === 0 ? { label: 'data', colour: colours.ink } : { label: 'held out', colour: colours.accent }),
-      observations: observationsOf(dataset, asked.output, targets),
+      observations: observationsOf(dataset, requested.output, targets),
     }))
-    const request = { ...asked, fitted, series, names: namesOf(data) }
-    const classes = asked.latent ? undefined : classesOf(support)
+    const request = { ...requested, fitted, series, names: namesOf(data) }
+    const classes = requested.latent ? undefined : classesOf(support)
 
     const curve = (): Promise<Chart> => {
-      if (classes && asked.samples > 0)
+      if (classes && requested.samples > 0)
         throw optionError('plotFit.samples', "a classifier's samples are of its latent function", 'Add latent: true')
       const slice = sliceOf(request, everywhere, columns)
       return classes ? classCurves(request, slice, classes) : valueCurve(request, slice)
     }
-    const content = await (columns > 1 && asked.column === undefined ? agreement(request, classes) : curve())
-    return chart(await openDocument(), asked, content)
+    const content = await (columns > 1 && requested.column === undefined ? agreement(request, classes) : curve())
+    return chart(await openDocument(), requested, content)
   })

@@ -36,14 +36,14 @@ export const plotGrid = (
   verb('plotGrid', async () => {
     if (!Array.isArray(plots) || plots.length === 0)
       throw optionError('plotGrid', `expected one or more plots, got ${quote(plots)}`, remedy)
-    const asked = readOptions('plotGrid', settings, options)
+    const requested = readOptions('plotGrid', settings, options)
     const document = await openDocument()
     const blocks: Block[] = []
     for (const plot of plots)
       blocks.push(blockOf(document, typeof plot === 'function' ? await run(plot) : plot, blocks.length))
 
     const widest = (some: readonly Block[]): number => Math.max(...some.map(({ width }) => width))
-    const columns = Math.min(blocks.length, asked.columns ?? Math.max(1, Math.floor(1000 / widest(blocks))))
+    const columns = Math.min(blocks.length, requested.columns ?? Math.max(1, Math.floor(1000 / widest(blocks))))
     const edges = [0]
     for (const column of range(columns))
       edges.push(edges[column] + widest(blocks.filter((_, place) => place % columns === column)))
@@ -55,5 +55,5 @@ export const plotGrid = (
         nodes: own.map(({ nodes }, column) => moved(document, edges[column], 0, nodes)),
       }
     })
-    return page(document, asked.title, rows)
+    return page(document, requested.title, rows)
   })

@@ -75,20 +75,20 @@ const gap = 10
  */
 export const plotImages = (images: readonly ArrayLike<number>[], options?: PlotImagesOptions): Verb<SVGSVGElement> =>
   verb('plotImages', async () => {
-    const { title, captions, highlight = [], size, ...asked } = readOptions('plotImages', settings, options)
+    const { title, captions, highlight = [], size, ...requested } = readOptions('plotImages', settings, options)
     const table = readTable('images', images)
     const [count, numbers] = table.shape
     if (count === 0) throw dataError('images', 'there are none', 'Give at least one')
     if (typeof images[0] === 'number')
       throw dataError('images', 'expected a list of images, got one of numbers', 'Wrap a single image in a list')
-    const shape = shapeOf(numbers, asked.shape)
+    const shape = shapeOf(numbers, requested.shape)
     if (captions && captions.length !== count) {
       const problem = `${counted(captions.length, 'caption')} for ${counted(count, 'image')}`
       throw optionError('plotImages.captions', problem, "Give one for each image, and '' for none")
     }
     for (const place of highlight) requireAmong('plotImages.highlight', place, count, 'image')
 
-    const [black, white] = asked.range ?? extentOf(table.data)
+    const [black, white] = requested.range ?? extentOf(table.data)
     const bytes = Uint8ClampedArray.from(table.data, (value) => (255 * (value - black)) / (white - black))
     const box = { x: 0, y: 0, width: size, height: (size * shape.height) / shape.width }
     const encoded = await Promise.all(
@@ -97,7 +97,7 @@ export const plotImages = (images: readonly ArrayLike<number>[], options?: PlotI
       ),
     )
     const document = await openDocument()
-    const columns = Math.min(count, asked.columns)
+    const columns = Math.min(count, requested.columns)
     const lines = range(count).map((place) => (captions?.[place] ? linesOf(captions[place], size + gap) : []))
     const pitch = box.height + gap + lineHeight * lines.reduce((most, { length }) => Math.max(most, length), 0)
     const nodes = encoded.map((href, place) => {

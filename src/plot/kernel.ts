@@ -154,14 +154,14 @@ export function plotKernel(subject: unknown, second?: unknown, third?: unknown):
     }
     if (isKernel(subject) && (second === undefined || isOptions(second)))
       throw dataError('plotKernel, x', 'a kernel needs points', 'Write plotKernel(kernel, x, options)')
-    const asked = readOptions('plotKernel', settings, isKernel(subject) ? third : second)
-    const matrix = isKernel(subject) ? await ofKernel(subject, second, asked.environment) : ofNumbers(subject)
-    const values = asked.correlation ? correlationsOf(matrix.values) : matrix.values
+    const requested = readOptions('plotKernel', settings, isKernel(subject) ? third : second)
+    const matrix = isKernel(subject) ? await ofKernel(subject, second, requested.environment) : ofNumbers(subject)
+    const values = requested.correlation ? correlationsOf(matrix.values) : matrix.values
     const flat = values.flat()
-    const limit = asked.correlation ? 1 : flat.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1
-    const signed = asked.correlation || flat.some((value) => value < 0)
+    const limit = requested.correlation ? 1 : flat.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1
+    const signed = requested.correlation || flat.some((value) => value < 0)
     const [top, bottom] = matrix.down.domain
-    return chart(await openDocument(), asked, {
+    return chart(await openDocument(), requested, {
       shape: 'square',
       grid: false,
       marginRight: 90,

@@ -18,7 +18,7 @@ export const traceSummary = (trace: Trace<ModelBehaviour>, data: Dataset, scalin
   return process.summarize(observed, likelihood(observed, process.outputs).noise, trace.given({ purpose: 'marginals' }))
 }
 
-/** Has the process summarise these data, once, for all later predictions. */
+/** Computes the process's summary of these data, once, for all later predictions. */
 export const conditionOn = async (
   state: ModelState,
   data: Dataset,
@@ -33,13 +33,14 @@ export const conditionOn = async (
       remedy: 'Use fit, which goes on from a fitted model',
     })
   }
-  const met = { environment, seed: state.seed ?? environment.seed }
-  // Asking about one point gives every weight its value, also those that no summary reads.
+  const settings = { environment, seed: state.seed ?? environment.seed }
+  // Evaluating one point gives every weight its value, also those that no summary reads.
   const columns = rowCount(data) > 0 ? data.x.shape[1] : columnsOf(state)
   if (columns) trace.behaviour.process.at({ x: zeros([1, columns]) }, trace.given({ purpose: 'marginals' }))
-  if (rowCount(data) === 0) return { ...withValues(state, trace.starts), ...met, conditioning: undefined, jitter: [] }
+  if (rowCount(data) === 0)
+    return { ...withValues(state, trace.starts), ...settings, conditioning: undefined, jitter: [] }
   const scaling = scalingWith(state, data, environment)
   const outputs = traceSummary(trace, data, scaling) ?? {}
   const { values: summary, jitter } = await compute(environment, { outputs, feeds: trace.feeds, jitter: leastJitter })
-  return { ...withValues(state, trace.starts), ...met, scaling, conditioning: { data, summary }, jitter }
+  return { ...withValues(state, trace.starts), ...settings, scaling, conditioning: { data, summary }, jitter }
 }

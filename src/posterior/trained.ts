@@ -44,7 +44,7 @@ export const trainedState =
       seed,
       scaling,
       jitter,
-      origin: undefined,
+      fittedIn: undefined,
       conditioning: undefined,
     }
   }

@@ -4,17 +4,17 @@ import { type Belief, logMeanExp, marginalsOf, mixedMoments, mapDraws } from '..
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { mapTensors } from '../../dsl/tensor/vmap.js'
-import type { Traced } from './query.js'
+import type { TracedQuery } from './query.js'
 
 /** The moments of each draw's values or observations, as [draws, values]. */
-const partsOf = ({ observer }: Traced, belief: Belief, latent: boolean): Moments =>
+const partsOf = ({ observer }: TracedQuery, belief: Belief, latent: boolean): Moments =>
   mapDraws(belief, (gaussian) => (latent ? marginalsOf(gaussian) : observer.moments(marginalsOf(gaussian))), { latent })
 
 /** log p(y) under the mixture, for each flat observation on its own. */
-export const logDensityOf = ({ observer }: Traced, belief: Belief, y: Tensor): Tensor =>
+export const logDensityOf = ({ observer }: TracedQuery, belief: Belief, y: Tensor): Tensor =>
   logMeanExp(mapDraws(belief, (gaussian) => observer.logPredictive(y, marginalsOf(gaussian))))
 
-const cellsOf = (traced: Traced, belief: Belief): Record<'lower' | 'upper' | 'mass', Tensor> => {
+const cellsOf = (traced: TracedQuery, belief: Belief): Record<'lower' | 'upper' | 'mass', Tensor> => {
   const { points, model } = traced
   const observations = points.x.shape[0] * (points.output ? 1 : model.targets)
   const outcomes = outcomesOf(model.support, observations, () => mixedMoments(partsOf(traced, belief, false)))
@@ -27,10 +27,10 @@ const cellsOf = (traced: Traced, belief: Belief): Record<'lower' | 'upper' | 'ma
 }
 
 /** [observations, classes] */
-export const probabilitiesOf = (traced: Traced, belief: Belief): Tensor => cellsOf(traced, belief).mass
+export const probabilitiesOf = (traced: TracedQuery, belief: Belief): Tensor => cellsOf(traced, belief).mass
 
 /** Flat. The observation of a class is taken as 0 or 1 for each output: whether that output's class is the one observed. */
-export const momentsOf = (traced: Traced, belief: Belief, latent: boolean): Moments => {
+export const momentsOf = (traced: TracedQuery, belief: Belief, latent: boolean): Moments => {
   const { support, outputs, targets } = traced.model
   const classes = classesOf(support)
   if (latent || classes === undefined) return mixedMoments(partsOf(traced, belief, latent))
@@ -44,7 +44,7 @@ export const momentsOf = (traced: Traced, belief: Belief, latent: boolean): Mome
 }
 
 /** What the host needs for each value's whole distribution: the parts of a Gaussian mixture, or else cells. By value. */
-export const distributionOf = (traced: Traced, belief: Belief, latent: boolean): Record<string, Tensor> => {
+export const distributionOf = (traced: TracedQuery, belief: Belief, latent: boolean): Record<string, Tensor> => {
   if (!latent && !traced.observer.noise) return cellsOf(traced, belief)
   const { mean, variance } = mapTensors(partsOf(traced, belief, latent), T.transpose)
   return { partMeans: mean, partVariances: variance }

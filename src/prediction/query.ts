@@ -25,7 +25,7 @@ import { type Environment, type Jitter, Session } from '../runtime/session.js'
 import { type Trace, traceOf } from '../trace/trace.js'
 import { isCoarser, requestFor } from './request.js'
 
-/** A question to a model: its values, or with `latent` false their observations, at points in the data's units. */
+/** What to predict: a model's values, or with `latent` false their observations, at points in the data's units. */
 export interface Query {
   readonly state: ModelState
   readonly points: PointSet & Partial<Dataset>
@@ -43,8 +43,8 @@ export const inPrecision = async (state: ModelState, environment: Environment): 
     ? conditionOn(state, state.conditioning.data, environment)
     : state
 
-/** Makes a query fit for its precision, which must tell the points apart and must have made the model's summary. */
-export const prepared = async (query: Query): Promise<Query> => {
+/** Checks that the query's precision can tell the points apart, and gives the model a summary in that precision. */
+export const prepareQuery = async (query: Query): Promise<Query> => {
   const { state, environment } = query
   const sets = [query.points, state.conditioning?.data].flatMap((set) => (set && rowCount(set) > 0 ? [set] : []))
   const inputs = sets.map(({ x }) => standardized({ x }, scalingFor(query)).x)
@@ -52,14 +52,14 @@ export const prepared = async (query: Query): Promise<Query> => {
   return { ...query, state: await inPrecision(state, environment) }
 }
 
-/** The unit of each flat value of the answer. Latents that are not observed one by one have no unit of the data. */
+/** The unit of each flat value of the result. Latents that are not observed one by one have no unit of the data. */
 export const unitsOf = (query: Query): ((place: number) => Unit) => {
   const [scaling, { outputs, targets }] = [scalingFor(query), query.state.model]
   return (place) => (query.latent && outputs !== targets ? unchanged : unitAt(scaling, query.points, place))
 }
 
 /** A query as tensors, in the model's units. */
-export interface Traced {
+export interface TracedQuery {
   readonly trace: Trace<ModelBehaviour>
   readonly model: Model<number>
   /** Their `y` is empty unless the query has observations. */
@@ -70,9 +70,9 @@ export interface Traced {
 
 /** The summary of the conditioning data goes in as it is: nothing is factorised again. */
 export const feedSummary = (trace: Trace<unknown>, { conditioning }: ModelState): Summary | undefined =>
-  conditioning && mapValues(conditioning.summary, (array, name) => trace.feed(`context ${name}`, array))
+  conditioning && mapValues(conditioning.summary, (array, name) => trace.feed(`summary ${name}`, array))
 
-export const traceQuery = (query: Query, purpose: EvalOptions['purpose']): Traced => {
+export const traceQuery = (query: Query, purpose: EvalOptions['purpose']): TracedQuery => {
   const { state, environment, paths } = query
   const trace = traceOf(state, environment)
   const points = trace.observations(standardized(query.points, scalingFor(query)))
@@ -81,29 +81,29 @@ export const traceQuery = (query: Query, purpose: EvalOptions['purpose']): Trace
   return { trace, model: state.model, points, observer, given: trace.given({ purpose, context, paths }) }
 }
 
-export const beliefOf = ({ trace, points: { x, output }, given }: Traced): Belief =>
+export const beliefOf = ({ trace, points: { x, output }, given }: TracedQuery): Belief =>
   trace.behaviour.process.at({ x, output }, given)
 
-const mostRows = 512
-const mostNumbers = 2 ** 22
+const maxChunkRows = 512
+const maxTensorSize = 2 ** 22
 
 /** How many times too large the largest tensor is. It may be as large as an input, since that is held anyway. */
 const excessOf = (roots: readonly Tensor[]): number => {
   const nodes = topologicalOrder(roots)
   const largest = (tensors: Tensor[]): number => tensors.reduce((most, { shape }) => Math.max(most, sizeOf(shape)), 0)
-  return largest(nodes) / Math.max(mostNumbers, largest(nodes.filter(({ operation }) => operation.kind === 'input')))
+  return largest(nodes) / Math.max(maxTensorSize, largest(nodes.filter(({ operation }) => operation.kind === 'input')))
 }
 
 type Arrays<Name extends string> = Record<Name, Float64Array>
 
 /**
  * Works through the points in chunks, padded to a power of two, so that memory is bounded and few programs are compiled.
- * The tensors that `build` gives, and the arrays that `digest` makes of a chunk's numbers, are laid out by row.
+ * The tensors that `build` gives, and the arrays that `postprocess` makes of a chunk's numbers, are laid out by row.
  */
 export const inChunks = async <Output extends string, Result extends string>(
   query: Query,
-  build: (traced: Traced) => Record<Output, Tensor>,
-  digest: (chunk: Arrays<Output>, points: Query['points']) => Arrays<Result>,
+  build: (traced: TracedQuery) => Record<Output, Tensor>,
+  postprocess: (chunk: Arrays<Output>, points: Query['points']) => Arrays<Result>,
 ): Promise<{ results: Arrays<Result>; jitter: readonly Jitter[] }> => {
   const rows = rowCount(query.points)
   const blank = { x: { shape: [1, query.points.x.shape[1]], data: new Float64Array(query.points.x.shape[1]) } }
@@ -114,13 +114,13 @@ export const inChunks = async <Output extends string, Result extends string>(
           query.points,
           range(size).map((row) => Math.min(start + row, rows - 1)),
         )
-  const programFor = (size: number): { size: number; traced: Traced; outputs: Record<Output, Tensor> } => {
+  const programFor = (size: number): { size: number; traced: TracedQuery; outputs: Record<Output, Tensor> } => {
     const traced = traceQuery({ ...query, points: chunkAt(0, size) }, 'marginals')
     const outputs = build(traced)
     const halvings = Math.ceil(Math.log2(excessOf([T.constant(0), ...Object.values<Tensor>(outputs)])))
     return size > 1 && halvings > 0 ? programFor(Math.max(1, size >> halvings)) : { size, traced, outputs }
   }
-  const { size, traced, outputs } = programFor(Math.min(mostRows, 2 ** Math.ceil(Math.log2(Math.max(1, rows)))))
+  const { size, traced, outputs } = programFor(Math.min(maxChunkRows, 2 ** Math.ceil(Math.log2(Math.max(1, rows)))))
 
   const request = await requestFor(query, outputs, traced.trace.feeds)
   return Session.with(query.environment, request, async (session) => {
@@ -128,7 +128,7 @@ export const inChunks = async <Output extends string, Result extends string>(
     for (let start = 0; start === 0 || start < rows; start += size) {
       const points = standardized(chunkAt(start, size), scalingFor(query))
       for (const [name, { data }] of Object.entries(pointFeeds(points))) session.write(name, data)
-      for (const [name, data] of Object.entries<Float64Array>(digest(await session.run(), points))) {
+      for (const [name, data] of Object.entries<Float64Array>(postprocess(await session.run(), points))) {
         const width = data.length / size
         results[name] ??= new Float64Array(rows * width)
         results[name].set(data.subarray(0, Math.min(size, rows - start) * width), start * width)

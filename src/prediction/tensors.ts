@@ -11,7 +11,7 @@ import type { FittedBehaviour } from '../model/fitted.js'
 import { columnsOf, type ModelState } from '../model/state.js'
 import type { ModelTrace } from '../trace/trace.js'
 import { momentsOf, probabilitiesOf } from './predictive.js'
-import { beliefOf, feedSummary, type Traced } from './query.js'
+import { beliefOf, feedSummary, type TracedQuery } from './query.js'
 
 const settings = { latent: optional(boolean, false), paths: optional(wholeNumber(1)) }
 
@@ -48,7 +48,7 @@ export const tensorPredict =
       random: randomSource(),
     })
     const observer = trace.behaviour.likelihood(scaled, model.outputs)
-    const traced: Traced = { trace, model, points: scaled, observer, given }
+    const traced: TracedQuery = { trace, model, points: scaled, observer, given }
     const belief = beliefOf(traced)
     const { mean, variance } = momentsOf(traced, belief, latent)
 

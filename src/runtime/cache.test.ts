@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import * as T from '../../dsl/tensor/index.js'
-import { borrow, cacheLimits } from './cache.js'
+import { acquire, cacheLimits } from './cache.js'
 
 const programOf = (number) => ({ precision: 'float64', outputs: { result: T.constant(number) }, updates: {} })
 
@@ -13,7 +13,7 @@ const counting = (bytes = 0) => {
     return { bytes, dispose: () => counts.live-- }
   }
   const backend = { role: 'backend', name: 'counting', compile }
-  return { counts, backend, use: async (number) => (await borrow(backend, programOf(number))).giveBack() }
+  return { counts, backend, use: async (number) => (await acquire(backend, programOf(number))).release() }
 }
 
 describe('the program cache', () => {
@@ -38,12 +38,12 @@ describe('the program cache', () => {
     expect(counts.live).toBe(live)
   })
 
-  it('never lends one program to two callers', async () => {
+  it('never gives one program to two callers', async () => {
     const { counts, backend, use } = counting()
     await use(1)
-    const loans = await Promise.all([borrow(backend, programOf(1)), borrow(backend, programOf(1))])
-    expect(loans[0].executable).not.toBe(loans[1].executable)
-    loans.forEach((loan) => loan.giveBack())
+    const entries = await Promise.all([acquire(backend, programOf(1)), acquire(backend, programOf(1))])
+    expect(entries[0].executable).not.toBe(entries[1].executable)
+    entries.forEach((entry) => entry.release())
     expect(counts).toEqual({ compiled: 2, live: 1 })
   })
 })

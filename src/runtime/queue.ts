@@ -3,14 +3,14 @@ import { type Environment, type Request, Session } from './session.js'
 type Job = (session: Session<string> | Promise<never>) => Promise<void>
 
 /**
- * Runs jobs on one program, one after another. Jobs that wait together share one loan of it, where sessions of their own
- * would each compile a copy. A job that raises the jitter ends the loan, so that no result depends on an earlier job.
+ * Runs jobs on one program, one after another. Jobs that wait together share one session, where sessions of their own
+ * would each compile a copy. A job that raises the jitter ends the session, so that no result depends on an earlier job.
  */
 export const sessionQueue = (
   environment: Environment,
   request: Request<string>,
 ): (<Result>(use: (session: Session<string>) => Promise<Result>) => Promise<Result>) => {
-  const lend = Session.lender(environment, request)
+  const withSession = Session.opener(environment, request)
   const waiting: Job[] = []
   let serving = false
 
@@ -21,7 +21,7 @@ export const sessionQueue = (
   const drain = async (): Promise<void> => {
     serving = true
     while (waiting.length > 0) {
-      await lend(serve).catch((error: unknown) =>
+      await withSession(serve).catch((error: unknown) =>
         Promise.all(waiting.splice(0).map((job) => job(Promise.reject(error)))),
       )
     }

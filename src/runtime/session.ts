@@ -9,7 +9,7 @@ import type { Backend, RunQueue } from '../backends/backend.js'
 import { type Guard, guardsOf } from '../compiler/guards.js'
 import { type Program, showProgram } from '../compiler/program.js'
 import { machineEpsilon, type Precision } from '../precision.js'
-import { borrow, type Loan } from './cache.js'
+import { acquire, type CacheEntry } from './cache.js'
 
 /** Where and how a verb runs, with every default filled in. */
 export interface Environment {
@@ -25,7 +25,7 @@ export interface Jitter {
 }
 
 /** The jitters tried, in turn. They start above rounding error, and end before they could pass for a model's noise. */
-const ladders: Readonly<Record<Precision, readonly number[]>> = {
+const jitterLevels: Readonly<Record<Precision, readonly number[]>> = {
   float64: [1e-12, 1e-11, 1e-10, 1e-9, 1e-8, 1e-7, 1e-6],
   float32: [1e-5, 1e-4, 1e-3],
 }
@@ -39,44 +39,44 @@ export interface Request<Name extends string> {
   readonly feeds: Feeds
   /** Jitter to start from. */
   readonly jitter?: readonly Jitter[]
-  /** It runs so long that compiling it again would hardly show, as a fit does. */
+  /** Set where the work is so long, as a fit's is, that compiling the program again would hardly show. */
   readonly lastUse?: boolean
 }
 
-const soundness = 'soundness of the factorisations'
+const guardFlags = 'success of the factorisations'
 
 /** A running program, and the jitter that its factorisations have needed so far. */
 export class Session<Name extends string> {
   private readonly jitters = new Map<string, number>()
 
   private constructor(
-    private readonly loan: Loan,
+    private readonly entry: CacheEntry,
     private readonly program: Program,
     private readonly guards: readonly Guard[],
   ) {}
 
-  /** Compiles or finds the program, lends it to `use`, and takes it back whatever happens. */
+  /** Compiles or finds the program, runs `use` on it, and releases it whatever happens. */
   static async with<Name extends string, Result>(
     environment: Environment,
     request: Request<Name>,
     use: (session: Session<Name>) => Promise<Result>,
   ): Promise<Result> {
-    return Session.lender(environment, request)(use)
+    return Session.opener(environment, request)(use)
   }
 
-  /** `with`, for many loans of one program. Its graph is walked only once. */
-  static lender<Name extends string>(
+  /** `with`, for many sessions on one program. Its graph is walked only once. */
+  static opener<Name extends string>(
     { backend, precision, seed }: Environment,
     { outputs, updates = {}, feeds, jitter = [], lastUse }: Request<Name>,
   ): <Result>(use: (session: Session<Name>) => Promise<Result>) => Promise<Result> {
     const guards = guardsOf([...Object.values<Tensor>(outputs), ...Object.values(updates)])
     const flags = guards.length > 0 ? T.stack(guards.map(({ sound }) => sound)) : T.constant(1)
-    const program = { precision, outputs: { [soundness]: flags, ...outputs }, updates }
+    const program = { precision, outputs: { [guardFlags]: flags, ...outputs }, updates }
     const key = showProgram(program)
     return async (use) => {
-      const loan = await borrow(backend, program, key)
+      const entry = await acquire(backend, program, key)
       try {
-        const session = new Session<Name>(loan, program, guards)
+        const session = new Session<Name>(entry, program, guards)
         session.write(epsilonInput, Float64Array.of(machineEpsilon[precision]))
         session.write(seedInput, Float64Array.of(seed))
         for (const { matrix } of guards) session.write(jitterInput(matrix), Float64Array.of(0))
@@ -84,7 +84,7 @@ export class Session<Name extends string> {
         for (const [name, data] of feeds) session.write(name, data)
         return await use(session)
       } finally {
-        loan.giveBack(lastUse)
+        entry.release(lastUse)
       }
     }
   }
@@ -94,26 +94,26 @@ export class Session<Name extends string> {
   }
 
   write(name: string, data: Float64Array): void {
-    const { executable, written } = this.loan
+    const { executable, written } = this.entry
     if (written.get(name)?.deref() === data) return
     executable.write(name, data)
     if (name in this.program.updates || data.length < 1024) written.delete(name)
     else written.set(name, new WeakRef(data))
   }
 
-  /** Sets a batch's inputs, and gives the next run noise of its own. */
+  /** Sets a batch's inputs, and gives the next run random draws of its own. */
   startRound(round: number, inputs: Readonly<Record<string, NumberArray>>): void {
     this.write(roundInput, Float64Array.of(round % counterLimit))
     for (const name in inputs) this.write(name, inputs[name].data)
   }
 
   read(name: string): Promise<Float64Array> {
-    return this.loan.executable.read(name)
+    return this.entry.executable.read(name)
   }
 
   /** Runs once with the present jitter. The outputs mean nothing if a factorisation has `failed`. */
   async attempt(): Promise<{ outputs: Record<Name, Float64Array>; failed: Guard | undefined }> {
-    const { [soundness]: flags, ...outputs } = await this.loan.executable.run()
+    const { [guardFlags]: flags, ...outputs } = await this.entry.executable.run()
     return {
       outputs: outputs as Record<Name, Float64Array>,
       failed: this.guards.find((_, place) => flags[place] !== 1),
@@ -122,7 +122,7 @@ export class Session<Name extends string> {
 
   /** Set if the backend can start runs without waiting. These are not watched for failed factorisations. */
   get queue(): RunQueue | undefined {
-    return this.loan.executable.queue
+    return this.entry.executable.queue
   }
 
   /** Runs, raising the jitter of a matrix that fails until it factorises. The jitter stays for later runs. */
@@ -132,7 +132,7 @@ export class Session<Name extends string> {
       if (!failed) return outputs
       const { matrix, remedy } = failed
       const tried = this.jitters.get(matrix) ?? 0
-      const next = ladders[this.program.precision].find((jitter) => jitter > tried)
+      const next = jitterLevels[this.program.precision].find((jitter) => jitter > tried)
       if (next === undefined) {
         const problem = `it is not positive definite, even with a relative jitter of ${tried.toExponential()} on its diagonal`
         throw failure('FactorizationError', { place: matrix, problem, remedy }, { matrix })

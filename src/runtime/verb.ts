@@ -50,15 +50,15 @@ export const verb =
  *
  * @example const fitted = await run(fit(co2, { x, y }))
  */
-export const run = async <Failure, Result>(task: TaskEither<Failure, Result>): Promise<Result> => {
-  if (typeof task !== 'function') {
+export const run = async <Failure, Result>(work: TaskEither<Failure, Result>): Promise<Result> => {
+  if (typeof work !== 'function') {
     throw failure('OptionError', {
       place: 'run',
-      problem: `expected a verb, got ${quote(task)}`,
+      problem: `expected a verb, got ${quote(work)}`,
       remedy: 'Write run(fit(model, data)); parameters, learned and freeze need no run',
     })
   }
-  const outcome = await task()
+  const outcome = await work()
   if (isLeft(outcome)) throw outcome.left
   return outcome.right
 }

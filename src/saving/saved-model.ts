@@ -70,7 +70,7 @@ const notesSetting = optional(
  * is conditioned on. The history of its fit is not kept.
  */
 export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array => {
-  const { model, environment, origin, seed, jitter = [], scaling, conditioning } = stateOfFitted('save', fitted)
+  const { model, environment, fittedIn, seed, jitter = [], scaling, conditioning } = stateOfFitted('save', fitted)
   const { values, faults } = readSettings({ notes: notesSetting }, options)
   refuse('OptionError', within('save', faults))
   const tensors = new Map<string, NumberArray>()
@@ -86,7 +86,7 @@ export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array 
   const run = {
     backend: environment?.backend.name,
     precision: environment?.precision,
-    fittedIn: origin?.precision,
+    fittedIn: fittedIn?.precision,
     seed,
     jitter,
   }
@@ -145,11 +145,11 @@ export const loadFrom = async <Outputs extends number, Traits extends string>(
   )
   const { jitter } = run
   const own = { ...environment, backend, precision: run.fittedIn ?? run.precision }
-  const origin = isCoarser(own, environment) ? own : undefined
+  const fittedIn = isCoarser(own, environment) ? own : undefined
   const bare: ModelState = {
     ...stateOf('load', model),
     environment,
-    origin,
+    fittedIn,
     seed: run.seed,
     jitter,
     scaling: x && y && { x, y },

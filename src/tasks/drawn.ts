@@ -13,7 +13,7 @@ import { counterLimit, roundInput } from '../../dsl/tensor/random.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { cpu } from '../backends/cpu/index.js'
 import { dataError, takeRows } from '../data/table.js'
-import { type Task, type Tasks, tasksOf } from '../data/tasks.js'
+import { type CheckedTask, type Tasks, tasksOf } from '../data/tasks.js'
 import { drawsFor } from '../draws.js'
 import { stateOf } from '../model/fitted.js'
 import { compute } from '../runtime/session.js'
@@ -68,7 +68,7 @@ const drawParam = (name: string, param: Param, draws: Draws): NumberArray => {
 /** The hyperparameters of some tasks as inputs of a program, with a first axis of tasks. */
 export const feedHyperparameters = (
   trace: Trace<ModelBehaviour>,
-  tasks: readonly Pick<Task, 'hyperparameters'>[],
+  tasks: readonly Pick<CheckedTask, 'hyperparameters'>[],
 ): Record<string, Tensor> =>
   mapValues(tasks[0].hyperparameters ?? {}, (_, name) =>
     trace.feed(`drawn ${name}`, stacked(tasks.flatMap(({ hyperparameters }) => hyperparameters?.[name] ?? []))),
@@ -96,22 +96,22 @@ export const draw = (source: Model<number>, options?: DrawOptions): Tasks =>
     }
     requireWidths('Tasks.draw', expected, columns, model.targets)
     const [sizes, [lower, upper]] = [sizesOf('Tasks.draw', given), given.range]
-    const most = sizes.most(Infinity)
+    const maxSize = sizes.maxSize(Infinity)
     const environment = {
       backend: cpu(),
       precision: 'float64',
       seed: Math.floor(drawsFor(seed, `${use} noise`).uniform() * counterLimit),
     } as const
 
-    const blockAt = async (round: number): Promise<Task[]> => {
+    const blockAt = async (round: number): Promise<CheckedTask[]> => {
       // Weights without values belong to the source, and must not differ between training and testing.
       const trace = new Trace(model, 0)
       const draws = drawsFor(seed, `${use} block ${round}`)
       const tasks = range(block).map(() => ({
         ...sizes.draw(draws, Infinity),
         x: {
-          shape: [most.points, columns],
-          data: new Float64Array(most.points * columns).map(() => lower + (upper - lower) * draws.uniform()),
+          shape: [maxSize.points, columns],
+          data: new Float64Array(maxSize.points * columns).map(() => lower + (upper - lower) * draws.uniform()),
         },
         hyperparameters: Object.fromEntries(
           trace.withPriors.map(([param, name]) => [name, drawParam(name, param, draws)]),
@@ -128,21 +128,21 @@ export const draw = (source: Model<number>, options?: DrawOptions): Tasks =>
         outputs: { 'the drawn tasks': observations },
         feeds: trace.feeds,
       })
-      const size = most.points * model.targets
+      const size = maxSize.points * model.targets
       return tasks.map(({ x, context, points, hyperparameters }, place) => {
         const y = {
-          shape: [most.points, model.targets],
+          shape: [maxSize.points, model.targets],
           data: values['the drawn tasks'].data.subarray(place * size, (place + 1) * size),
         }
         return { x: takeRows(x, range(points)), y: takeRows(y, range(points)), contextRows: context, hyperparameters }
       })
     }
 
-    let latest: { round: number; tasks: Promise<Task[]> } | undefined
-    const taskAt = async (index: number): Promise<Task> => {
+    let latest: { round: number; tasks: Promise<CheckedTask[]> } | undefined
+    const taskAt = async (index: number): Promise<CheckedTask> => {
       const round = Math.floor(index / block)
       if (latest?.round !== round) latest = { round, tasks: blockAt(round) }
       return (await latest.tasks)[index % block]
     }
-    return { count: Infinity, most, taskAt }
+    return { count: Infinity, maxSize, taskAt }
   }, source)

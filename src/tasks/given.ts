@@ -6,7 +6,7 @@ import { range } from '../../dsl/tensor/shape.js'
 import { counted, quote } from '../../dsl/wording.js'
 import { type Dataset, joinData, readData, readFields, rowCount, selectRows } from '../data/dataset.js'
 import { dataError, readTable, type Rows } from '../data/table.js'
-import { type Expected, type Stream, type Tasks, tasksOf, type TaskSource } from '../data/tasks.js'
+import { type ExpectedColumns, type StreamKey, type Tasks, tasksOf, type TaskSource } from '../data/tasks.js'
 import { drawsFor, epochs } from '../draws.js'
 import { type SizeOptions, type Sizes, sizeSettings, sizesOf } from './sizes.js'
 
@@ -31,7 +31,7 @@ const requireList = <Item>(place: string, items: readonly Item[], expected: stri
 }
 
 /** Reads series that must all have the model's widths, or else those of the first that has rows. */
-const seriesReader = (expected: Expected): ((place: string, series: Series) => Dataset) => {
+const seriesReader = (expected: ExpectedColumns): ((place: string, series: Series) => Dataset) => {
   let { inputs, targets } = expected
   return (place, series) => {
     try {
@@ -53,7 +53,7 @@ const seriesReader = (expected: Expected): ((place: string, series: Series) => D
   }
 }
 
-const largest = (values: readonly number[]): number => values.reduce((most, value) => Math.max(most, value))
+const largest = (values: readonly number[]): number => values.reduce((maxSize, value) => Math.max(maxSize, value))
 
 /** Tasks whose context and targets are given. Either may have no rows. */
 export const from = (tasks: readonly { readonly context: Series; readonly target: Series }[]): Tasks =>
@@ -67,7 +67,10 @@ export const from = (tasks: readonly { readonly context: Series; readonly target
     })
     return {
       count: checked.length,
-      most: { context: largest(checked.map(({ contextRows }) => contextRows)), points: largest(checked.map(rowCount)) },
+      maxSize: {
+        context: largest(checked.map(({ contextRows }) => contextRows)),
+        points: largest(checked.map(rowCount)),
+      },
       taskAt: async (index) => checked[index],
     }
   })
@@ -78,12 +81,12 @@ const splitting = (
   longest: number,
   seriesAt: (index: number) => Dataset,
   sizes: Sizes,
-  stream: Stream,
+  stream: StreamKey,
 ): TaskSource => {
   const order = epochs(count, 1, stream.seed, `${stream.use} series`)
   return {
     count: Infinity,
-    most: sizes.most(longest),
+    maxSize: sizes.maxSize(longest),
     taskAt: async (index) => {
       const series = seriesAt(order(index)[0])
       const draws = drawsFor(stream.seed, `${stream.use} task ${index}`)
@@ -101,9 +104,9 @@ const splitting = (
   }
 }
 
-const requireLength = (place: string, rows: number, { least }: Sizes): void => {
-  if (rows >= least) return
-  const problem = `it has ${counted(rows, 'point')}, and the smallest task has ${least}`
+const requireLength = (place: string, rows: number, { minSize }: Sizes): void => {
+  if (rows >= minSize) return
+  const problem = `it has ${counted(rows, 'point')}, and the smallest task has ${minSize}`
   throw dataError(place, problem, 'Leave it out, or lower the options context and target')
 }
 
@@ -160,7 +163,7 @@ export const images = (list: Rows, options: ImageShape & SizeOptions): Tasks =>
     return splitting(count, height * width, imageAt, sizes, stream)
   })
 
-export const requireWidths = (place: string, expected: Expected, inputs: number, targets: number): void => {
+export const requireWidths = (place: string, expected: ExpectedColumns, inputs: number, targets: number): void => {
   const wanted = [expected.inputs ?? inputs, expected.targets ?? targets]
   if (wanted[0] === inputs && wanted[1] === targets) return
   const problem = `the tasks have ${counted(inputs, 'input')} and ${counted(targets, 'output')}, and the model has ${wanted.join(' and ')}`

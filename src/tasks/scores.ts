@@ -7,13 +7,13 @@ import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { vmapTree } from '../../dsl/tensor/vmap.js'
-import { logSpread, packed } from '../batches/tasks.js'
+import { logSpread, padTasks } from '../batches/tasks.js'
 import { openFor, scalingOfTasks } from '../checks/data.js'
 import { dataError } from '../data/table.js'
 import { defaultCount, takeTasks, type Tasks, type TaskSource } from '../data/tasks.js'
 import type { ModelState } from '../model/state.js'
 import { type Environment, requireFinite, Session } from '../runtime/session.js'
-import { feedPacked, taskProblem } from '../trace/tasks.js'
+import { feedTasks, taskProblem } from '../trace/tasks.js'
 import { traceOf } from '../trace/trace.js'
 
 /** Log-densities in nats per point, summed over outputs: averaged within each task, and then over tasks. Higher is better. */
@@ -79,7 +79,7 @@ export const indicesInBatches = (
   count: number = source.count < Infinity ? source.count : defaultCount,
 ): number[][] => {
   const total = Math.min(count, source.count)
-  const size = Math.min(total, 16, Math.ceil(1024 / source.most.points))
+  const size = Math.min(total, 16, Math.ceil(1024 / source.maxSize.points))
   return range(Math.ceil(total / size)).map((batch) =>
     range(Math.min(size, total - batch * size)).map((place) => batch * size + place),
   )
@@ -94,8 +94,8 @@ export const scoreTasks = async (
   const source = openFor(state, tasks, { seed: environment.seed, use: 'testing' })
   const scaling = await scalingOfTasks(state, source, environment)
   const batches = indicesInBatches(source, count)
-  const pack = async (indices: number[]): Promise<ReturnType<typeof packed>> =>
-    packed(await takeTasks(source, indices), batches[0].length, source, scaling)
+  const pack = async (indices: number[]): Promise<ReturnType<typeof padTasks>> =>
+    padTasks(await takeTasks(source, indices), batches[0].length, source, scaling)
 
   const trace = traceOf(state, environment)
   const outputs = vmapTree(
@@ -125,7 +125,7 @@ export const scoreTasks = async (
         rows: task.rows,
       }
     },
-    feedPacked(trace, await pack(batches[0])),
+    feedTasks(trace, await pack(batches[0])),
   )
   const sums: Sums[] = []
   await Session.with(environment, { outputs, feeds: trace.feeds }, async (session) => {

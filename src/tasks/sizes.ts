@@ -42,9 +42,9 @@ export const sizeSettings = (
 
 export interface Sizes {
   /** The fewest points that a series must have. */
-  readonly least: number
+  readonly minSize: number
   /** For series of at most this length. */
-  most(available: number): TaskSource['most']
+  maxSize(available: number): TaskSource['maxSize']
   draw(draws: Draws, available: number): { context: number; points: number }
 }
 
@@ -53,20 +53,20 @@ export const sizesOf = (place: string, options: Required<Omit<SizeOptions, 'tota
     typeof given === 'number' ? [given, given] : given,
   )
   const { total = Math.max(context[1] + target[0], context[0] + target[1]), empty } = options
-  const least = context[0] + target[0]
-  if (total < least) {
-    const problem = `it is ${total}, and the smallest task has ${least} points`
+  const minSize = context[0] + target[0]
+  if (total < minSize) {
+    const problem = `it is ${total}, and the smallest task has ${minSize} points`
     throw failure('OptionError', { place: `${place}.total`, problem, remedy: 'Raise it, or ask for fewer points' })
   }
-  const most: Sizes['most'] = (available) => {
+  const maxSize: Sizes['maxSize'] = (available) => {
     const points = Math.min(total, available, context[1] + target[1])
     return { context: Math.min(context[1], points - target[0]), points }
   }
   const draw: Sizes['draw'] = (draws, available) => {
     const between = (low: number, high: number): number => low + Math.floor(draws.uniform() * (high - low + 1))
-    const limit = most(available)
+    const limit = maxSize(available)
     const rows = draws.uniform() < empty ? 0 : between(context[0], limit.context)
     return { context: rows, points: rows + between(target[0], Math.min(target[1], limit.points - rows)) }
   }
-  return { least, most, draw }
+  return { minSize, maxSize, draw }
 }

@@ -8,13 +8,13 @@ import type { Tensor } from '../../dsl/tensor/node.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { vmapTree } from '../../dsl/tensor/vmap.js'
 import { quote } from '../../dsl/wording.js'
-import { packed } from '../batches/tasks.js'
+import { padTasks } from '../batches/tasks.js'
 import { noScaling } from '../data/scaling.js'
 import { dataError, takeRows } from '../data/table.js'
-import { isTasks, takeTasks, type Task, type Tasks, type TaskSource } from '../data/tasks.js'
+import { isTasks, takeTasks, type CheckedTask, type Tasks, type TaskSource } from '../data/tasks.js'
 import { compute } from '../runtime/session.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
-import { feedPacked, taskProblem } from '../trace/tasks.js'
+import { feedTasks, taskProblem } from '../trace/tasks.js'
 import { Trace } from '../trace/trace.js'
 import { feedHyperparameters } from './drawn.js'
 import { diagonalized } from './eigen.js'
@@ -53,7 +53,12 @@ export const take = (tasks: Tasks, options?: CountOptions): Verb<TakenTask[]> =>
   })
 
 /** A task's sums under the posterior N(mean, matrix) of its padded points, with all variances raised to floor². */
-const flooredSums = ({ y, contextRows }: Task, mean: Float64Array, matrix: Float64Array, floor: number): Sums => {
+const flooredSums = (
+  { y, contextRows }: CheckedTask,
+  mean: Float64Array,
+  matrix: Float64Array,
+  floor: number,
+): Sums => {
   const logDensity = (gap: number, variance: number): number => {
     const raised = Math.max(variance, floor ** 2)
     return -0.5 * (Math.log(2 * Math.PI * raised) + gap ** 2 / raised)
@@ -103,7 +108,10 @@ export const oracle = <const Floor extends number = 0.1>(
         batches[0].map((_, place) => indices[place] ?? indices[0]),
       )
       const trace = new Trace(model, 0)
-      const task = feedPacked(trace, packed(taken, taken.length, source, noScaling(taken[0].x.shape[1], model.targets)))
+      const task = feedTasks(
+        trace,
+        padTasks(taken, taken.length, source, noScaling(taken[0].x.shape[1], model.targets)),
+      )
       const outputs = vmapTree(
         (one) => {
           const { process, observer, data, given } = taskProblem(

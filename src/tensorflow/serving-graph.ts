@@ -20,7 +20,7 @@ import { pointsInput, type Serving } from '../prediction/serving.js'
 import type { Environment, Jitter } from '../runtime/session.js'
 import { overRows } from './row-loop.js'
 
-const requireSound = (sound: Value, matrix: string, precision: Precision): Value => {
+const requireFactorized = (sound: Value, matrix: string, precision: Precision): Value => {
   const holds: Value = { ...apply('Equal', [sound, constant(precision, 1)], []), type: 'bool' }
   const message = literal('string', [], `${matrix}: it is not positive definite, with the jitter chosen at export`)
   const check = emit({ op: 'Assert', inputs: [holds, message], attributes: { T: { types: ['string'] } } }, 'bool', [])
@@ -58,7 +58,7 @@ export const servingModel = (
   const loop = overRows(checked, x.shape[0], (chunk) => {
     const inputs = new Map(numbers.map(([name, data]) => [name, constant(precision, data)])).set(pointsInput, chunk)
     const valueOf = translate([results, flags].flatMap(Object.values), { precision, inputs, xla: false })
-    const after = Object.entries(flags).map(([matrix, sound]) => requireSound(valueOf(sound), matrix, precision))
+    const after = Object.entries(flags).map(([matrix, sound]) => requireFactorized(valueOf(sound), matrix, precision))
     return mapValues(results, (tensor, name) =>
       annotate(apply('CheckNumerics', [valueOf(tensor)], tensor.shape, { message: `the predicted ${name}` }), {
         after,

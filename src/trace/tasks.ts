@@ -7,19 +7,19 @@ import type { Observations } from '../../dsl/points.js'
 import { type EvalOptions } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
-import { logSpread, type Packed, type TaskBatches } from '../batches/tasks.js'
+import { logSpread, type PaddedTasks, type TaskBatches } from '../batches/tasks.js'
 import type { TaskSource } from '../data/tasks.js'
 import type { Trace } from './trace.js'
 import { type ModelTrace } from './trace.js'
 
-export const feedPacked = (trace: Trace<ModelBehaviour>, batch: Packed<NumberArray>): Packed<Tensor> =>
-  mapValues(batch, (array, name) => trace.feed(name, array)) as Packed<Tensor>
+export const feedTasks = (trace: Trace<ModelBehaviour>, batch: PaddedTasks<NumberArray>): PaddedTasks<Tensor> =>
+  mapValues(batch, (array, name) => trace.feed(name, array)) as PaddedTasks<Tensor>
 
 /** One task as a problem on all its points, given its context; and which of the points are targets. */
 export const taskProblem = (
   { process, likelihood }: ModelBehaviour,
-  task: Packed<Tensor>,
-  { most }: TaskSource,
+  task: PaddedTasks<Tensor>,
+  { maxSize }: TaskSource,
   given: EvalOptions,
 ): Problem & { readonly data: { readonly mask: Tensor }; readonly targets: Tensor } => {
   const first = (rows: number, count: Tensor): Observations & { mask: Tensor } => ({
@@ -27,7 +27,7 @@ export const taskProblem = (
     y: T.reshape(T.slice(task.y, 0, rows), [rows * task.y.shape[1]]),
     mask: T.less(T.iota(rows), count),
   })
-  const [data, context] = [first(most.points, task.rows), first(Math.max(1, most.context), task.contextRows)]
+  const [data, context] = [first(maxSize.points, task.rows), first(Math.max(1, maxSize.context), task.contextRows)]
   if (!process.summarize) {
     const problem = 'it cannot be conditioned on a context, so it cannot take tasks'
     throw failure('ModelError', { place: 'process', problem, remedy: 'Give it one data set, as { x, y }' })
@@ -39,7 +39,7 @@ export const taskProblem = (
     data,
     given: { ...given, context: summary, observed: given.purpose === 'training' ? data : undefined },
     scale: T.constant(1),
-    targets: T.sub(data.mask, T.less(T.iota(most.points), task.contextRows)),
+    targets: T.sub(data.mask, T.less(T.iota(maxSize.points), task.contextRows)),
   }
 }
 
@@ -50,7 +50,7 @@ export const objectiveOfTasks = (
   { source, scaling, first }: TaskBatches,
 ): Tensor => {
   const jacobian = trace.feed('log Jacobian', singleNumber(logSpread(scaling)))
-  const terms = trace.random.each(feedPacked(trace, first.feeds), (task, random) => {
+  const terms = trace.random.each(feedTasks(trace, first.feeds), (task, random) => {
     const { targets, ...problem } = taskProblem(
       trace.behaviour,
       task,

@@ -69,10 +69,10 @@ export const runSearch = (run: TrainingRun, optimizer: Optimizer, rule: SearchRu
       if (!numbers.every(Number.isFinite)) return undefined
       return { point, value: -numbers[0], gradient: numbers.subarray(1).map((x) => -x) }
     }
-    // The program holds one point at a time, so evaluations that are asked for together take turns.
+    // The program holds one point at a time, so evaluations that are requested together take turns.
     let pending: Promise<unknown> = Promise.resolve()
-    const evaluate: SearchInputs['evaluate'] = (asked) => {
-      const point = copyOf(asked, 'evaluates')
+    const evaluate: SearchInputs['evaluate'] = (requested) => {
+      const point = copyOf(requested, 'evaluates')
       const result = pending.then(() => evaluateNow(point))
       pending = result.catch(() => undefined)
       return result

@@ -57,7 +57,7 @@ export interface FunctionDefinition<Behaviour, Input extends string, Output exte
 export interface CallOptions {
   /** By name, in place of the part's own values. */
   readonly parameters?: Readonly<Record<string, Numbers>>
-  /** Each round has noise of its own. Default 0. */
+  /** Each round has random draws of its own. Default 0. */
   readonly round?: number
 }
 

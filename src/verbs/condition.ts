@@ -13,7 +13,7 @@ type WhereVariational<Traits extends string> = [
   ? 'a variational model cannot be conditioned on data: use fit, which goes on from a fitted model'
   : 'possible'
 
-/** Trait by trait, since only a distributive type is judged by the constraint of generic traits. */
+/** Trait by trait, since only a distributive type is checked against the constraint of generic traits. */
 type Conditioning<Trait extends string, All extends string = Trait> = Trait extends string
   ? string extends Trait
     ? 'possible'

@@ -10,7 +10,7 @@ import { columnsOf } from '../model/state.js'
 import { covarianceOf } from '../prediction/covariance.js'
 import { distributionsIn } from '../prediction/distribution.js'
 import { distributionOf, momentsOf, probabilitiesOf } from '../prediction/predictive.js'
-import { beliefOf, inChunks, prepared, type Traced, unitsOf } from '../prediction/query.js'
+import { beliefOf, inChunks, prepareQuery, type TracedQuery, unitsOf } from '../prediction/query.js'
 import {
   type IfClassifier,
   mostProbable,
@@ -99,15 +99,15 @@ export const predict = <
   verb('predict', async () => {
     const state = stateOfFitted('predict', fitted)
     const { support, outputs, targets } = state.model
-    const { covariance, quantiles, ...asked } = readOptions('predict', settings, options, state)
-    const query = await prepared({ ...asked, state, points: { x: readInputs('x', x, columnsOf(state)) } })
+    const { covariance, quantiles, ...requested } = readOptions('predict', settings, options, state)
+    const query = await prepareQuery({ ...requested, state, points: { x: readInputs('x', x, columnsOf(state)) } })
     const [{ latent }, classes] = [query, classesOf(support)]
     if (classes && quantiles && !latent) {
       const remedy = 'Read probabilities, or add latent: true'
       throw failure('OptionError', { place: 'predict.quantiles', problem: 'classes have no quantiles', remedy })
     }
 
-    const build = (traced: Traced): Record<string, Tensor> => {
+    const build = (traced: TracedQuery): Record<string, Tensor> => {
       const belief = beliefOf(traced)
       return {
         ...momentsOf(traced, belief, latent),
@@ -115,7 +115,7 @@ export const predict = <
         ...(quantiles && distributionOf(traced, belief, latent)),
       }
     }
-    const digest = (chunk: Record<string, Float64Array>): Record<string, Float64Array> => {
+    const postprocess = (chunk: Record<string, Float64Array>): Record<string, Float64Array> => {
       const { mean, variance, probabilities } = chunk
       const distributions = quantiles ? distributionsIn(chunk, support === 'counts') : []
       const levels = (quantiles ?? []).map((level, place) => [
@@ -124,7 +124,7 @@ export const predict = <
       ])
       return { mean, variance, ...(classes && { probabilities }), ...Object.fromEntries(levels) }
     }
-    const { results, jitter } = await inChunks(query, build, digest)
+    const { results, jitter } = await inChunks(query, build, postprocess)
     for (const [name, data] of Object.entries(results)) requireFinite(`the predicted ${name}`, data)
 
     const unitOf = unitsOf(query)

@@ -11,7 +11,7 @@ import { unchanged, type Unit } from '../data/scaling.js'
 import { readInputs, type Rows } from '../data/table.js'
 import { type ModelOrFitted, stateOf } from '../model/fitted.js'
 import { columnsOf } from '../model/state.js'
-import { prepared, type Traced, traceQuery, unitsOf } from '../prediction/query.js'
+import { prepareQuery, type TracedQuery, traceQuery, unitsOf } from '../prediction/query.js'
 import { requestFor } from '../prediction/request.js'
 import { type PerPoint, perPoint, type Targets, type WithJitter, withJitter } from '../prediction/results.js'
 import { compute } from '../runtime/session.js'
@@ -46,7 +46,7 @@ const byDraw = (
 
 /** One function at the traced points, or one set of observations of it. Flat. */
 const drawOne = (
-  { trace, points, given, observer, model }: Traced,
+  { trace, points, given, observer, model }: TracedQuery,
   random: BatchedRandomSource,
   latent: boolean,
 ): Tensor => {
@@ -56,8 +56,8 @@ const drawOne = (
 
 const ofModel = async (model: ModelOrFitted<number, string>, x: Rows, options: unknown): Promise<WithJitter> => {
   const state = stateOf('sample', model)
-  const { count, ...asked } = readOptions('sample', settings, options, state)
-  const query = await prepared({ ...asked, state, points: { x: readInputs('x', x, columnsOf(state)) } })
+  const { count, ...requested } = readOptions('sample', settings, options, state)
+  const query = await prepareQuery({ ...requested, state, points: { x: readInputs('x', x, columnsOf(state)) } })
   if (query.points.x.shape[0] === 0)
     return withJitter(
       range(count).map(() => []),

@@ -7,7 +7,7 @@ import { isTasks, type Tasks } from '../data/tasks.js'
 import { type Fitted, stateOfFitted } from '../model/fitted.js'
 import { distributionsIn } from '../prediction/distribution.js'
 import { distributionOf, logDensityOf, momentsOf, probabilitiesOf } from '../prediction/predictive.js'
-import { beliefOf, inChunks, prepared, type Query, unitsOf } from '../prediction/query.js'
+import { beliefOf, inChunks, prepareQuery, type Query, unitsOf } from '../prediction/query.js'
 import { type IfClassifier, mostProbable } from '../prediction/results.js'
 import { requireFinite } from '../runtime/session.js'
 import { readOptions, type Verb, verb } from '../runtime/verb.js'
@@ -127,9 +127,9 @@ export function score(fitted: Fitted<number>, data: Data | Tasks, options?: Path
     const state = stateOfFitted('score', fitted)
     if (isTasks(data))
       return scoreTasks(state, data, readOptions('score', { ...pathSettings, ...countSettings }, options, state))
-    const asked = readOptions('score', pathSettings, options, state)
+    const requested = readOptions('score', pathSettings, options, state)
     const points = requireRows('score', dataFor(state, data))
-    const query = await prepared({ ...asked, state, points, latent: false })
+    const query = await prepareQuery({ ...requested, state, points, latent: false })
     const classes = classesOf(state.model.support)
     return classes ? classScores(query, points.y.data, classes) : regressionScores(query, points.y.data)
   })

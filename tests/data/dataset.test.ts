@@ -33,7 +33,7 @@ describe('data for one output', () => {
     expectClose((await run(evaluate(smooth(), labelled))).value, logEvidence({ ...smoothRegression(), x, y }))
   })
 
-  it('must have rows for the verbs that judge them', async () => {
+  it('must have rows for the verbs that evaluate them', async () => {
     const prior = await run(condition(smooth(), noRows))
     for (const verb of [evaluate(prior, noRows), fit(prior, noRows), score(prior, noRows)])
       await expectFailure(verb, 'DataError', 'there are no rows')

@@ -162,7 +162,7 @@ describe('labels', () => {
     expect(labelled([true, false]).y).toEqual([1, 0])
   })
 
-  it('are not made of spoilt numbers, or of inputs', () => {
+  it('are not made of malformed numbers, or of inputs', () => {
     expect(() => labelled(['1.5', 'two'])).toThrow('row 1, column "label": expected a number')
     expect(() => labelled(['12 kg', '15 kg'])).toThrow('list the labels in classes')
     expect(() => valueOf('sun')).toThrow('only a single y may hold labels')

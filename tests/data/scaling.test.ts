@@ -29,7 +29,7 @@ const inYears = (value: number): number => 2000 + 10 * value
 const data = { x: wave.x.map(inYears), y: wave.y.map((value) => 350 + 20 * value) }
 const years = newPoints.map(inYears)
 const [x, y] = [data.x, data.y].map(standardScores)
-const standardised = smooth({ standardize: true })
+const standardized = smooth({ standardize: true })
 
 /** Standardising is the same as scaling the parameters and moving the mean, and leaving the data in their units. */
 const inDataUnits = ({ lengthscale, variance, noise } = smoothStart, sides = { x: true, y: true }) => {
@@ -54,7 +54,7 @@ describe('a standardised model', () => {
     { objective: Objective.exact(), textbook: logEvidence },
     { objective: Objective.leaveOneOut(), textbook: leaveOneOut },
   ])("gives $objective.name in the data's units, by standardised parameters", async ({ objective, textbook }) => {
-    const { value, gradient } = await run(evaluate(standardised, data, { objective }))
+    const { value, gradient } = await run(evaluate(standardized, data, { objective }))
     expectClose(value, textbook(inDataUnits()))
     expectClose(
       gradient,
@@ -72,19 +72,19 @@ describe('a standardised model', () => {
   })
 
   it("predicts in the data's units", async () => {
-    await expectLatent(await run(condition(standardised, data)), inDataUnits())
+    await expectLatent(await run(condition(standardized, data)), inDataUnits())
   })
 
   it("takes known noise in the data's units", async () => {
     const noise = [10, 20, 30, 40, 50, 60, 70]
-    await expectLatent(await run(condition(standardised, { ...data, noise })), { ...inDataUnits(), noise })
+    await expectLatent(await run(condition(standardized, { ...data, noise })), { ...inDataUnits(), noise })
   })
 
   it("samples in the data's units", async () => {
     const plain = await run(condition(smooth(), { x: x.scores, y: y.scores }))
     const points = years.map((year) => (year - x.centre) / x.spread)
     const [scores] = await run(sample(plain, points))
-    const [drawn] = await run(sample(await run(condition(standardised, data)), years))
+    const [drawn] = await run(sample(await run(condition(standardized, data)), years))
     expectClose(
       drawn,
       scores.map((value) => y.centre + y.spread * value),
@@ -92,14 +92,14 @@ describe('a standardised model', () => {
   })
 
   it('fits the same parameters whatever the units', async () => {
-    const fitted = await run(fit(standardised, data))
+    const fitted = await run(fit(standardized, data))
     const plain = await run(fit(smooth(), { x: x.scores, y: y.scores }))
     expectClose(parameters(fitted), parameters(plain), convergence)
     expectClose(fitted.value, plain.value - data.y.length * Math.log(y.spread), convergence ** 2)
   })
 
   it('keeps the units of its first data when it meets others, or none', async () => {
-    const fitted = await run(condition(standardised, data))
+    const fitted = await run(condition(standardized, data))
     const whole = inDataUnits()
     const other = { x: [1990], y: [400] }
     const alone = { ...whole, x: other.x, y: [400 - y.centre] }
@@ -111,7 +111,7 @@ describe('a standardised model', () => {
   })
 
   it('takes its units from the first data that have rows', async () => {
-    await expectLatent(await run(observe(await run(condition(standardised, noRows)), data)), inDataUnits())
+    await expectLatent(await run(observe(await run(condition(standardized, noRows)), data)), inDataUnits())
   })
 
   it('scales each column of the inputs on its own', async () => {

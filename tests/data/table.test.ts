@@ -16,8 +16,8 @@ import { expectClose, expectFailure, untyped } from '../support/expectations.sup
 import { smooth, smoothRegression, wave } from '../support/problems.support.js'
 import { logEvidence } from '../support/textbook.support.js'
 
-const sound = { x: [0, 1, 2], y: [1, 2, 3] }
-const fitted = await run(condition(smooth(), sound))
+const valid = { x: [0, 1, 2], y: [1, 2, 3] }
+const fitted = await run(condition(smooth(), valid))
 
 type Entrance = [title: string, field: string, enter: (rows: never) => Verb<unknown>]
 
@@ -35,13 +35,13 @@ const entrances: Entrance[] = [
     ['x', 'y', 'noise', 'output'].map((field): Entrance => [
       `${field} of ${name}`,
       field,
-      (rows) => verb(fitted, untyped({ ...sound, [field]: rows })),
+      (rows) => verb(fitted, untyped({ ...valid, [field]: rows })),
     ]),
   ),
   ['x of predict', 'x', (rows) => predict(fitted, rows)],
   ['x of sample', 'x', (rows) => sample(fitted, rows)],
   ['x of gram', 'x', (rows) => gram(Kernel.rbf(), rows)],
-  ['x2 of gram', 'x2', (rows) => gram(Kernel.rbf(), sound.x, rows)],
+  ['x2 of gram', 'x2', (rows) => gram(Kernel.rbf(), valid.x, rows)],
 ]
 
 const withHole = Object.assign(Array(3), { 0: 0, 2: 0 })
@@ -84,16 +84,16 @@ describe('a table', () => {
   })
 
   it.each([Float64Array, Float32Array, Int32Array, Uint8Array])('may be a $name, or rows of them', async (Typed) => {
-    const expected = logEvidence({ ...smoothRegression(), ...sound })
-    const whole = { x: new Typed(sound.x), y: new Typed(sound.y) }
-    const byRow = { ...sound, x: sound.x.map((value) => new Typed([value])) }
+    const expected = logEvidence({ ...smoothRegression(), ...valid })
+    const whole = { x: new Typed(valid.x), y: new Typed(valid.y) }
+    const byRow = { ...valid, x: valid.x.map((value) => new Typed([value])) }
     for (const data of [whole, byRow]) expectClose((await run(evaluate(smooth(), data))).value, expected)
   })
 
   it('is copied, so that changing it later leaves a fitted model alone', async () => {
     const data = { x: Float64Array.from(wave.x), y: Float64Array.from(wave.y) }
     const earlier = await run(condition(smooth(), data))
-    const forecast = async (): Promise<unknown> => run(predict(await run(observe(earlier, sound)), [0.5]))
+    const forecast = async (): Promise<unknown> => run(predict(await run(observe(earlier, valid)), [0.5]))
     const before = await forecast()
     data.x.fill(0)
     data.y.fill(0)
@@ -102,7 +102,7 @@ describe('a table', () => {
 
   it('must have the columns that the model has met', async () => {
     const wide = { x: [[0, 1]], y: [1] }
-    const verbs = [predict(fitted, wide.x), sample(fitted, wide.x), gram(Kernel.rbf(), sound.x, wide.x)]
+    const verbs = [predict(fitted, wide.x), sample(fitted, wide.x), gram(Kernel.rbf(), valid.x, wide.x)]
     for (const verb of [...verbs, ...Object.values(dataVerbs).map((verb) => verb(fitted, untyped(wide)))])
       await expectFailure(verb, 'DataError', 'it has 2 columns', 'have 1')
   })

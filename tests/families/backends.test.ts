@@ -3,7 +3,7 @@ import { allBackends } from '../support/backends.support.js'
 import { type Backend, fit, Optimizer, parameters, predict, reference, run } from '../../src/index.js'
 import { expectClose } from '../support/expectations.support.js'
 import { shaken } from './models.support.js'
-import { families, named } from './specimens.support.js'
+import { families, named } from './cases.support.js'
 
 const others = allBackends.flatMap((backend, place) =>
   backend === reference() ? [] : [[`${backend.name} (${place})`, backend] as const],

@@ -117,7 +117,7 @@ describe('the ELBO of one layer', () => {
 describe('the ELBO of a stack', () => {
   const paths = 3
 
-  /** The last layer's marginals as [rows, paths], given the noise that a program with seed 0 draws first. */
+  /** The last layer's marginals as [rows, paths], given the numbers that a program with seed 0 draws first. */
   const propagated = async (layers: readonly Pick<PlainLayer, 'at'>[], widths: number[]): Promise<Marginal[][]> => {
     const [random, rows] = [randomSource(), plane.x.length]
     const outputs = Object.fromEntries(widths.map((width, depth) => [depth, random.normal([paths, rows, width])]))

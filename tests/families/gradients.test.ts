@@ -5,7 +5,7 @@ import { type Data, evaluate, type Model, Objective, run } from '../../src/index
 import { differencing, expectClose } from '../support/expectations.support.js'
 import { dot } from './formulas.support.js'
 import { changed, interpreted, mapNumbers, numbersIn, shaken } from './models.support.js'
-import { families, likelihoods, named } from './specimens.support.js'
+import { families, likelihoods, named } from './cases.support.js'
 
 const step = 1e-5
 

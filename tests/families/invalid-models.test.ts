@@ -66,21 +66,21 @@ describe('a model that cannot work says where and why', () => {
 })
 
 describe('constructors never throw, and the first verb reports their faults', () => {
-  const rubbish = [null, 3, 'wide', [], NaN, () => 1]
+  const junk = [null, 3, 'wide', [], NaN, () => 1]
   const badValues = [null, -1.5, 'wide', [NaN], { many: 1 }]
   const inner = (options: never) => Process.stack(Process.inner(options)(sparse()), sparse())
   const observing = (likelihood: Likelihood<string, number>) => model(sparse(), likelihood)
   const preset = ['inputs', 'outputs', 'likelihood', 'standardize', 'recipe']
 
   /** Each faulty argument that the constructor throws on, or that `evaluate` does not refuse as a fault of the model. */
-  const slipsOf = async (build: (given: never) => Model<number>, cases: unknown[]): Promise<string[]> => {
-    const slips: string[] = []
+  const unrefused = async (build: (given: never) => Model<number>, cases: unknown[]): Promise<string[]> => {
+    const missed: string[] = []
     for (const given of cases) {
       const outcome = await evaluate(build(untyped(given)), regression, interpreted)()
       const error = outcome._tag === 'Left' ? outcome.left : 'accepted'
-      if (!isStochosError(error) || error._tag !== 'ModelError') slips.push(`${JSON.stringify(given)}: ${error}`)
+      if (!isStochosError(error) || error._tag !== 'ModelError') missed.push(`${JSON.stringify(given)}: ${error}`)
     }
-    return slips
+    return missed
   }
 
   it.each<[string, (options: never) => Model<number>, object, string[]]>([
@@ -98,9 +98,9 @@ describe('constructors never throw, and the first verb reports their faults', ()
     ['mlp', (options) => noisy(through(Network.mlp(options))), { hidden: [], outputs: 1 }, ['hidden', 'activation']],
     ['multiclass', (options) => observing(Likelihood.multiclass(options)), {}, ['classes']],
     ['studentT', (options) => observing(Likelihood.studentT(options)), {}, ['scale', 'degrees']],
-  ])('%s', async (_name, build, sound, keys) => {
-    const faulty = [...keys, 'misspelt'].flatMap((key) => badValues.map((value) => ({ ...sound, [key]: value })))
-    expect(await slipsOf(build, [...rubbish, ...faulty])).toEqual([])
+  ])('%s', async (_name, build, valid, keys) => {
+    const faulty = [...keys, 'misspelt'].flatMap((key) => badValues.map((value) => ({ ...valid, [key]: value })))
+    expect(await unrefused(build, [...junk, ...faulty])).toEqual([])
   })
 
   it.each<[string, (part: never) => Process<number>]>([
@@ -110,7 +110,7 @@ describe('constructors never throw, and the first verb reports their faults', ()
     ['Process.stack', (part) => Process.stack(...[part, sparse()])],
     ['Network.compose', (part) => through(part)],
   ])('%s on a part that is none', async (_name, build) => {
-    expect(await slipsOf((part) => noisy(build(part)), [undefined, ...rubbish])).toEqual([])
+    expect(await unrefused((part) => noisy(build(part)), [undefined, ...junk])).toEqual([])
   })
 
   it('presets whose makers of priors and kernels return none', async () => {
@@ -118,6 +118,6 @@ describe('constructors never throw, and the first verb reports their faults', ()
       (part: never) => Models.dvip({ inputs: 2, prior: () => part }),
       (part: never) => Models.dgp({ inputs: 2, kernel: () => part }),
     ]
-    for (const build of [dvip, dgp]) expect(await slipsOf(build, [undefined, ...rubbish])).toEqual([])
+    for (const build of [dvip, dgp]) expect(await unrefused(build, [undefined, ...junk])).toEqual([])
   })
 })

@@ -32,7 +32,7 @@ import {
   studentDensity,
 } from '../support/integrals.support.js'
 import { interpreted, knownLatent, numbersIn } from './models.support.js'
-import { heteroscedastic, logNormal } from './specimens.support.js'
+import { heteroscedastic, logNormal } from './cases.support.js'
 
 /** The trapezoid rule for densities has 80 nodes, and at a second peak they may be a deviation apart: 2·exp(−2π²/1.5). */
 const trapezoid = 1e-5

@@ -17,7 +17,7 @@ export interface Split {
   readonly target: Pairs
 }
 
-/** The noise of each draw: for the latent, and for the bootstrap's first and second resampling. */
+/** The random numbers of each draw: for the latent, and for the bootstrap's first and second resampling. */
 export interface Script {
   normal(draw: number, place: number): number
   uniform(draw: number, resampling: number, row: number): number
@@ -76,7 +76,7 @@ const attend = (values: Values, path: string): ((queries: Matrix, keys: Matrix, 
   )
   const [after, affine] = [under(values, `${path}.network`), mlp(values, path)]
   const [gains, shifts] = ['gain', 'shift'].map((suffix) => ending(after, suffix) as Vector[])
-  const normalised = (x: Vector, which: number): number[] => {
+  const normalized = (x: Vector, which: number): number[] => {
     const centre = average(x)
     const spread = Math.sqrt(average(x.map((value) => (value - centre) ** 2)) + 1e-5)
     return x.map((value, place) => (gains[which][place] * (value - centre)) / spread + shifts[which][place])
@@ -90,8 +90,8 @@ const attend = (values: Values, path: string): ((queries: Matrix, keys: Matrix, 
         const shares = scores.map((score) => score / total(scores))
         return k.length === 0 ? cut(q).map(() => 0) : weighted(shares, v.map(cut))
       })
-      const u = normalised(plus(q, mixed), 0)
-      return normalised(plus(u, relu(affine(u))), 1)
+      const u = normalized(plus(q, mixed), 0)
+      return normalized(plus(u, relu(affine(u))), 1)
     })
   }
 }
@@ -177,8 +177,8 @@ export const plainOf = (kind: Kind, all: Values, script: Script): Plain => {
       rows.map((_, row) => rows[Math.floor(script.uniform(draw, resampling, row) * rows.length)])
     const head = base({ x: redrawn(x, 0), y: redrawn(y, 0) }, x)
     const fitted = y.map((row, point) => head.slice(point * row.length, (point + 1) * row.length))
-    const standardised = fitted.map((row, point) => row.map((one, k) => (y[point][k] - one.mean) / one.deviation))
-    const residuals = redrawn(standardised, 1)
+    const standardized = fitted.map((row, point) => row.map((one, k) => (y[point][k] - one.mean) / one.deviation))
+    const residuals = redrawn(standardized, 1)
     const centre = meanRow(residuals)
     return {
       x,

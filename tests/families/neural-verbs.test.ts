@@ -187,7 +187,7 @@ describe('a learned prior', () => {
   })
 })
 
-describe('mistakes', () => {
+describe('invalid uses', () => {
   const [tasks, data] = [Tasks.from([splitOf(2, 1, curve)]), pairsOf(2, curve, 'data')]
   const [queries, keys] = [toWidth(2)(Encoder.queries()), toWidth(2)(Encoder.contextInputs())]
   const pooled = Encoder.pool(keys)

@@ -69,7 +69,7 @@ const reciting = (lines: Script, random: BatchedRandomSource): BatchedRandomSour
     }, Tensor.iota(count)),
 })
 
-/** The same model, with known numbers for its process's noise. Its parameters' names gain a step, `of`. */
+/** The same model, with known numbers for its process's draws. Its parameters' names gain a step, `of`. */
 export const scripted = (subject: Model<number>, lines: Script = script): Model<number> => {
   const process = define({
     name: 'scripted',

@@ -20,7 +20,7 @@ import { average, covarianceOf, diagonalOf, matrixOf, rbf } from '../support/tex
 import { innerLayer, type PlainLayer, sparseLayer, under, vipLayer } from './formulas.support.js'
 import { expected, normalBelow } from '../support/integrals.support.js'
 import { interpreted, normalRows, plane, regression, shaken } from './models.support.js'
-import { mixedStack } from './specimens.support.js'
+import { mixedStack } from './cases.support.js'
 
 const compiled = { backend: cpu() }
 const count = 4000

@@ -153,7 +153,7 @@ describe('a row that cannot be read is an error, or is dropped on request', () =
   })
 })
 
-describe('options settle', () => {
+describe('options decide', () => {
   const firstColumn = async (text: string, options: Omit<CsvOptions, 'x' | 'y'>): Promise<number[]> =>
     (await run(readCsv(fileOf(text), { x: 'a', ...options }))).x
 

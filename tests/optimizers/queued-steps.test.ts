@@ -15,18 +15,18 @@ import { Param, parameters, Process, type Progress, reference, run, Tensor } fro
 import { curved } from '../support/problems.support.js'
 
 /** `reference()` as a device: it keeps the data, and takes several runs before it gives their outputs. */
-const queueing = (): { backend: Backend; bursts: number[] } => {
-  const bursts: number[] = []
+const queueing = (): { backend: Backend; queueLengths: number[] } => {
+  const queueLengths: number[] = []
   const compile: Backend['compile'] = async (program) => {
     const executable = await reference().compile(program)
     const sent: ReturnType<typeof executable.run>[] = []
-    const receive = () => (bursts.push(sent.length), Promise.all(sent.splice(0)))
+    const receive = () => (queueLengths.push(sent.length), Promise.all(sent.splice(0)))
     return { ...executable, queue: { capacity: 8, send: () => void sent.push(executable.run()), receive } }
   }
-  return { backend: { role: 'backend', name: 'queueing', compile, roomForData: async () => Infinity }, bursts }
+  return { backend: { role: 'backend', name: 'queueing', compile, roomForData: async () => Infinity }, queueLengths }
 }
 
-// With the clock stopped, each burst is twice as long as the last.
+// With the clock stopped, each queue of steps is twice as long as the last.
 beforeEach(() => void vi.spyOn(performance, 'now').mockReturnValue(0))
 afterEach(() => vi.restoreAllMocks())
 
@@ -55,8 +55,8 @@ it.each<[string, Model<number>, Data, FitOptions, object]>([
     { optimizer: Optimizer.adam({ rate: 0.05 }) },
     { stopReason: 'diverged' },
   ],
-])('a fit %s ends in bursts exactly as it does step by step', async (_, subject, data, options, outcome) => {
-  const { backend, bursts } = queueing()
+])('a fit %s ends with queued steps exactly as it does step by step', async (_, subject, data, options, outcome) => {
+  const { backend, queueLengths } = queueing()
   const [found, expected] = await Promise.all(
     [backend, reference()].map(async (on) => {
       const calls: Progress[] = []
@@ -74,10 +74,10 @@ it.each<[string, Model<number>, Data, FitOptions, object]>([
   )
   expect(found).toEqual(expected)
   expect(found).toMatchObject(outcome)
-  expect(bursts.slice(0, 2)).toEqual([2, 4])
+  expect(queueLengths.slice(0, 2)).toEqual([2, 4])
 })
 
-it('ends an aborted fit with its burst, and tells of every step that it took', async () => {
+it('ends an aborted fit with its queued steps, and tells of every step that it took', async () => {
   const controller = new AbortController()
   const reasons: unknown[] = []
   const onProgress = ({ step, stopReason }: Progress) =>

@@ -32,7 +32,7 @@ describe('plotCalibration', () => {
     expectCounts(svg, [1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 4])
   })
 
-  it('judges the chosen output alone', async () => {
+  it('checks the chosen output alone', async () => {
     const kernel = Kernel.coregionalize({ outputs: 2, rank: 0 })(Kernel.rbf({ variance: 0.5 }))
     const two = await run(
       condition(model(Process.gp(kernel), Likelihood.gaussian({ variance: 0.5 })), { x: [], y: [] }),

@@ -73,7 +73,7 @@ const level = Mean.constant({ value: Param.real(0, { prior: Prior.normal() }) })
 const small = { inputs: 1, width: 8, heads: 2, fourier: { count: 2, highest: 3 } }
 const prior = learnedPrior(await run(condition(Models.dknp({ ...small, rank: 2 }), noRows)))
 
-const specimens = {
+const examples = {
   kernels: model(Process.gp(everyKernel, { mean: level }), Likelihood.gaussian(), {
     standardize: { x: true },
     training,
@@ -103,14 +103,14 @@ const specimens = {
 }
 
 describe('a spec', () => {
-  it.each(Object.entries(specimens))('decodes to an equal model (%s)', async (_name, original) => {
+  it.each(Object.entries(examples))('decodes to an equal model (%s)', async (_name, original) => {
     const decoded = await roundTrip(original)
     expect(contentOf(decoded)).toEqual(contentOf(original))
     expect(Spec.encode(decoded)).toEqual(Spec.encode(original))
   })
 
-  it('has a kind for every built-in, and the specimens use them all', () => {
-    const used = new Set(JSON.stringify(Object.values(specimens).map(Spec.encode)).match(/(?<="kind":")[^"]+/g))
+  it('has a kind for every built-in, and the examples use them all', () => {
+    const used = new Set(JSON.stringify(Object.values(examples).map(Spec.encode)).match(/(?<="kind":")[^"]+/g))
     const kinds = [...catalogueWith([]).keys()]
     expect(kinds.filter((kind) => !used.has(kind))).toEqual([])
     const compositions =
@@ -133,8 +133,8 @@ describe('a spec', () => {
   it('keeps ties, so the gradient is the same', async () => {
     const data = { x: wave.x.map((value) => [value, value ** 2]), y: wave.y }
     const options = { backend: stochos.reference() }
-    expect(await run(evaluate(await roundTrip(specimens.kernels), data, options))).toEqual(
-      await run(evaluate(specimens.kernels, data, options)),
+    expect(await run(evaluate(await roundTrip(examples.kernels), data, options))).toEqual(
+      await run(evaluate(examples.kernels, data, options)),
     )
   })
 
@@ -250,7 +250,7 @@ describe('decoding', () => {
     expect(isLeft(wrong) && wrong.left.map(({ message }) => message)).toEqual([
       expect.stringContaining('process.kernel.variance'),
     ])
-    expect(codec.decode(codec.encode(specimens.curves))._tag).toBe('Right')
+    expect(codec.decode(codec.encode(examples.curves))._tag).toBe('Right')
   })
 })
 

@@ -22,13 +22,17 @@ import {
 import { expectClose, expectFailure, untyped } from '../support/expectations.support.js'
 import { type Covariance, normalLogDensity, rbf } from '../support/textbook.support.js'
 import { expectMean, firstOf, upTo } from './tasks.support.js'
-import type { Task } from '../../src/data/tasks.js'
+import type { CheckedTask } from '../../src/data/tasks.js'
 
 const pair = { context: 1, target: 1 }
 const noise = (variance: number) => Likelihood.gaussian({ variance: Param.fixed(variance) })
 
 /** Tasks of two points have mean 0 and this covariance, noise included. */
-const expectMoments = (tasks: Task[], kernelOf: (task: Task) => Covariance<number>, variance: number): void => {
+const expectMoments = (
+  tasks: CheckedTask[],
+  kernelOf: (task: CheckedTask) => Covariance<number>,
+  variance: number,
+): void => {
   const whitened = tasks.map((task) => {
     const [[a, b], [u, v], k] = [task.x.data, task.y.data, kernelOf(task)]
     const slope = k(a, b) / (k(a, a) + variance)
@@ -50,7 +54,7 @@ const expectMoments = (tasks: Task[], kernelOf: (task: Task) => Covariance<numbe
   )
 }
 
-const drawnFor = ({ hyperparameters = {} }: Task, name: string): number =>
+const drawnFor = ({ hyperparameters = {} }: CheckedTask, name: string): number =>
   hyperparameters[`process.kernel.${name}`].data[0]
 
 const expectUniform = (values: number[], lower: number, upper: number): void => {
@@ -79,7 +83,7 @@ describe("the papers' curves", () => {
     (a, b) =>
       a < 0 !== b < 0 ? 0 : (a < 0 ? before : after)(a, b)
   // Close points tell kernels apart, and far ones are independent under all.
-  const drawn = (kind: Parameters<typeof Models.curves>[0]['kind']): Promise<Task[]> =>
+  const drawn = (kind: Parameters<typeof Models.curves>[0]['kind']): Promise<CheckedTask[]> =>
     firstOf(Tasks.draw(Models.curves({ kind }), { ...pair, range: [-0.4, 0.4] }), 1024)
 
   it.each([
@@ -104,7 +108,7 @@ describe("the papers' curves", () => {
         0.8,
         1,
       )
-    const kernelOf = (task: Task): Covariance<number> => {
+    const kernelOf = (task: CheckedTask): Covariance<number> => {
       const [lengthscale, variance] = [drawnFor(task, 'lengthscale'), drawnFor(task, 'variance')]
       return kind === 'periodic'
         ? periodic(drawnFor(task, 'period'), lengthscale, variance)

@@ -40,7 +40,7 @@ const errorsOf = (lines: readonly string[]): string[] => {
 
 const errors = errorsOf([...preamble, ...cases.map(([code]) => code)])
 
-it('what comes before the mistakes compiles', () => {
+it('what comes before the errors compiles', () => {
   expect(errors.slice(0, preamble.length).join('')).toBe('')
 })
 

@@ -18,7 +18,7 @@ import {
   score,
   type Scores,
 } from '../../src/index.js'
-import { heteroscedastic } from '../families/specimens.support.js'
+import { heteroscedastic } from '../families/cases.support.js'
 
 const x = [0, 1]
 const data = { x, y: [0, 1] }

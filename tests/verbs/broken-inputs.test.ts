@@ -181,9 +181,9 @@ describe('Unix times in float32, which cannot tell them apart', () => {
 })
 
 describe('a constant column, standardised', () => {
-  const standardised = gp(Kernel.rbf(), 0.1, { standardize: true })
+  const standardized = gp(Kernel.rbf(), 0.1, { standardize: true })
   const predictions = async (x: Rows, y: Rows, at: Rows) =>
-    run(predict(await run(condition(standardised, { x, y })), at))
+    run(predict(await run(condition(standardized, { x, y })), at))
 
   // The mean of three times 0.1 is not 0.1, which leaves a deviation of 1e-17 to divide by.
   it.each([7, 0, 0.1, 1.7e9])('of %d in x changes nothing', async (constant) => {

@@ -25,7 +25,7 @@ describe('a compiled function', async () => {
       inputs: { x: [2] },
       outputs: ({ part, inputs: { x }, gradient, random }) => {
         const { inputs, parameters } = gradient(part(x, x))
-        return { value: part(x, x), byX: inputs.x, byVariance: parameters['kernel.variance'], noise: random.normal([]) }
+        return { value: part(x, x), byX: inputs.x, byVariance: parameters['kernel.variance'], drawn: random.normal([]) }
       },
     }),
   )
@@ -41,10 +41,10 @@ describe('a compiled function', async () => {
     expect((await Promise.all(calls)).map(({ value }) => value[0])).toEqual([7, 8, 18])
   })
 
-  it('draws the same noise in one round, and other noise in another', async () => {
+  it('draws the same numbers in one round, and others in another', async () => {
     const [first, second, again] = await Promise.all([0, 1, 0].map((round) => outputsAt([0, 0], { round })))
-    expect(again.noise).toEqual(first.noise)
-    expect(second.noise).not.toEqual(first.noise)
+    expect(again.drawn).toEqual(first.drawn)
+    expect(second.drawn).not.toEqual(first.drawn)
   })
 
   it('refuses a wrong shape, an unknown parameter and one out of its range', async () => {
@@ -61,12 +61,12 @@ it("one call's jitter does not reach the next", async () => {
       outputs: ({ inputs }) => ({ factor: Tensor.factorize(inputs.k, { name: 'k' }) }),
     }),
   )
-  const [singular, sound] = await Promise.all([
+  const [singular, valid] = await Promise.all([
     run(factor.call({ k: [1, 1, 1, 1] })),
     run(factor.call({ k: [4, 0, 0, 9] })),
   ])
   expect(singular.jitter.map(({ matrix }) => matrix)).toEqual(['k'])
-  expect([sound.jitter, [...sound.outputs.factor]]).toEqual([[], [2, 0, 0, 3]])
+  expect([valid.jitter, [...valid.outputs.factor]]).toEqual([[], [2, 0, 0, 3]])
 })
 
 it("a user's verb fills in its defaults, and checks its subject and options", async () => {

@@ -59,7 +59,7 @@ describe.each([Optimizer.lbfgs(), Optimizer.adam({ rate: 0.1 })])('a fit with $n
     expect([fitted.stopReason, fitted.history.length, parameters(fitted)]).toEqual(['aborted', 1, smoothStart])
   })
 
-  it.each([2, 3, 4, 5])('ends on a signal during run %d of its program, with sound parameters', async (last) => {
+  it.each([2, 3, 4, 5])('ends on a signal during run %d of its program, with valid parameters', async (last) => {
     const controller = new AbortController()
     let runs = 0
     const { backend } = watched({ beforeRun: () => ++runs === last && controller.abort() })

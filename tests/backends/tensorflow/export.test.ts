@@ -33,7 +33,7 @@ const scratch = mkdtempSync(join(tmpdir(), 'stochos-test-'))
 afterAll(() => rmSync(scratch, { recursive: true }))
 
 const years = { x: wave.x.map((value) => 2000 + 10 * value), y: wave.y.map((value) => 350 + 20 * value) }
-const standardised = (): Promise<Fitted> => run(condition(smooth({ standardize: true }), years))
+const standardized = (): Promise<Fitted> => run(condition(smooth({ standardize: true }), years))
 
 const exported = async (fitted: Fitted<number>, options?: ExportOptions): Promise<string> => {
   const folder = join(mkdtempSync(join(scratch, 'model-')), 'name', '1')
@@ -69,9 +69,9 @@ const ask = (folder: string, points: readonly number[][], columns: number = 1) =
 const column = (values: readonly number[]): number[][] => values.map((value) => [value])
 
 /** A kernel that factorises a matrix whenever it is evaluated: [[1, c], [c, 1]], with c from the two points. */
-const factorising = (correlation: (x: Tensor, y: Tensor) => Tensor) =>
+const factorizing = (correlation: (x: Tensor, y: Tensor) => Tensor) =>
   Kernel.define({
-    name: 'factorising',
+    name: 'factorizing',
     value: (x, y) => {
       const matrix = Tensor.where(Tensor.eye(2), 1, correlation(x, y))
       return Tensor.mul(Tensor.dot(x, y), Tensor.max(Tensor.factorize(matrix, { name: 'the inner matrix' })))
@@ -81,7 +81,7 @@ const factorising = (correlation: (x: Tensor, y: Tensor) => Tensor) =>
 describe.skipIf(absence)('an exported model', () => {
   it("loads by its signature through the package's own loadSavedModel", async () => {
     const tf = createRequire(import.meta.url)(packageName)
-    const fitted = await standardised()
+    const fitted = await standardized()
     const served = await tf.node.loadSavedModel(await exported(fitted, { precision: 'float32' }))
     const x = [1980, 2001, 2013]
     const { mean, variance } = served.predict({ x: tf.tensor2d(column(x)) })
@@ -114,13 +114,13 @@ describe.skipIf(absence)('an exported model', () => {
   })
 
   it.each([0, 1, 4, 5, 11])('predicts in the units of the data at %i rows, in chunks of 4', async (rows) => {
-    const fitted = await standardised()
+    const fitted = await standardized()
     const x = evenlySpaced(12, 1970, 2030).slice(0, rows)
     expectClose(ask(await exported(fitted, { chunkSize: 4 }), column(x)), await run(predict(fitted, x)))
   })
 
   it('leaves out the noise when latent', async () => {
-    const fitted = await standardised()
+    const fitted = await standardized()
     const expected = await run(predict(fitted, [2001], { latent: true }))
     expectClose(ask(await exported(fitted, { latent: true }), [[2001]]), expected)
   })
@@ -169,12 +169,12 @@ describe.skipIf(absence)('an exported model', () => {
   })
 
   it('fails a request instead of answering NaN', async () => {
-    const folder = await exported(await standardised())
+    const folder = await exported(await standardized())
     expect(() => ask(folder, [[2000], [NaN]])).toThrow(/the predicted (mean|variance)/)
   })
 
   it('carries the jitter that its factorisations need', async () => {
-    const fitted = await run(condition(gp(factorising(() => Tensor.constant(1))), wave))
+    const fitted = await run(condition(gp(factorizing(() => Tensor.constant(1))), wave))
     const folder = join(scratch, 'jittered')
     const { jitter } = await run(exportSavedModel(fitted, folder))
     expect(jitter).toEqual([{ matrix: 'the inner matrix', relative: 1e-12 }])
@@ -182,7 +182,7 @@ describe.skipIf(absence)('an exported model', () => {
   })
 
   it('fails a request for which a factorisation fails', async () => {
-    const fitted = await run(condition(gp(factorising((x, y) => Tensor.div(Tensor.dot(x, y), 10))), wave))
+    const fitted = await run(condition(gp(factorizing((x, y) => Tensor.div(Tensor.dot(x, y), 10))), wave))
     const folder = await exported(fitted)
     expectClose(ask(folder, [[0.5]]), await run(predict(fitted, [0.5])))
     expect(() => ask(folder, [[100]])).toThrow('the inner matrix: it is not positive definite')
@@ -196,7 +196,7 @@ describe('exportSavedModel refuses', () => {
   })
 
   it('a folder that it cannot write, and wrong options', async () => {
-    const fitted = await standardised()
+    const fitted = await standardized()
     writeFileSync(join(scratch, 'file'), '')
     await expectFailure(exportSavedModel(fitted, join(scratch, 'file', '1')), 'OptionError', 'folder')
     await expectFailure(exportSavedModel(fitted, untyped({ latent: true })), 'OptionError', 'expected a path')

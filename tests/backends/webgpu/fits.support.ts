@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { range } from '../../../dsl/tensor/shape.js'
 import { shaken } from '../../families/models.support.js'
 import { curve, kinds, lively, pairsOf, splitOf, tiny } from '../../families/neural.support.js'
-import { families, likelihoods } from '../../families/specimens.support.js'
+import { families, likelihoods } from '../../families/cases.support.js'
 import {
   condition,
   cpu,

@@ -36,7 +36,7 @@ export const logNormal = Likelihood.define({
   variance: (f, { deviation }) => T.mul(T.expm1(T.square(deviation)), T.exp(T.add(T.mul(2, f), T.square(deviation)))),
 })
 
-export type Specimen = readonly [name: string, subject: Model<number>, data: Data]
+export type Case = readonly [name: string, subject: Model<number>, data: Data]
 
 const network = (outputs: number = 1) => Implicit.bayesianNetwork({ hidden: [2], outputs })
 const features = () => Implicit.randomFeatures({ features: 4, lengthscale: [0.8, 1.3] })
@@ -56,7 +56,7 @@ export const mixedStack = () =>
     Process.sparse(Kernel.rbf(), { inducing: 2 }),
   )
 
-export const families: readonly Specimen[] = [
+export const families: readonly Case[] = [
   ['a moment-matched GP', noisy(Process.momentMatched(network(), { functions: 3 })), regression],
   ['a VIP with shared functions', noisy(Process.vip(network(), { outputs: 2, functions: 3 })), observing(plane.pairs)],
   ['a VIP with full output', noisy(Process.vip(unconstrained, { outputs: 2, functions: 3 })), observing(plane.pairs)],
@@ -69,7 +69,7 @@ export const families: readonly Specimen[] = [
 // Without a mean, the largest output would not depend on the kernel's variance.
 const offset = Process.sparse(Kernel.rbf(), { outputs: 3, inducing: 2, mean: Mean.constant({ value: [0.1, 0, -0.1] }) })
 
-export const likelihoods: readonly Specimen[] = [
+export const likelihoods: readonly Case[] = [
   ['Bernoulli', model(sparse(), Likelihood.bernoulli()), observing(plane.labels)],
   ['multiclass', model(offset, Likelihood.multiclass({ classes: 3 })), observing(plane.classes)],
   ['Poisson', model(sparse(), Likelihood.poisson()), observing(plane.counts)],
@@ -78,5 +78,5 @@ export const likelihoods: readonly Specimen[] = [
   ['heteroscedastic', model(sparse(2), heteroscedastic()), regression],
 ]
 
-export const named = (...names: string[]): Specimen[] =>
+export const named = (...names: string[]): Case[] =>
   [...families, ...likelihoods].filter(([name]) => names.includes(name))
