@@ -31,7 +31,7 @@ const marginAt = (param: Param, bound: number, value: number): number => {
 export const startsInside = (param: Param, value: number): boolean =>
   rangeOf(param).some((bound) => Math.abs(value - bound) < marginAt(param, bound, value))
 
-/** The inverse of `constrain`, for the start of a fit. */
+/** The inverse of `constrain`, for the initial value of a fit. */
 export const unconstrain = (param: Param, value: number): number => {
   const [lower, upper] = rangeOf(param)
   const logGap = (bound: number): number =>

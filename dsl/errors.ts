@@ -5,7 +5,7 @@ export interface Fault {
   readonly remedy: string
 }
 
-/** The verbs add to this what the language does not know of. */
+/** The runtime adds its own fields to this, by declaration merging. */
 // eslint-disable-next-line @typescript-eslint/no-empty-object-type
 export interface BackendDetails {}
 

@@ -19,13 +19,13 @@ import { counted } from './wording.js'
 /** A process's prior mean: from one point, of shape [columns], a value for each of its outputs. */
 export type Mean = Component<'mean', (point: Tensor, outputs: number) => Tensor>
 
-export interface MeanContext extends Site {
+export interface MeanSite extends Site {
   readonly outputs: number
 }
 
 export interface MeanDefinition<P extends ParamDefaults, S extends Settings> extends Declaration<P, S> {
   /** One number, or one for each output. */
-  readonly value: (point: Tensor, params: Bound<P, S>, context: MeanContext) => Operand
+  readonly value: (point: Tensor, params: Bound<P, S>, site: MeanSite) => Operand
 }
 
 /** Makes a constructor like `Mean.constant`. */
@@ -47,8 +47,8 @@ export const zero = define({ name: 'zero', value: () => 0 })
 export const constant = define({
   name: 'constant',
   params: { value: real(0) },
-  value: (_point, { value }, context) => {
-    requireOneOrEach(context, 'value', value, context.outputs, 'output')
+  value: (_point, { value }, site) => {
+    requireOneOrEach(site, 'value', value, site.outputs, 'output')
     return value
   },
 })
@@ -57,9 +57,9 @@ export const constant = define({
 export const linear = define({
   name: 'linear',
   params: { slope: deferred(), intercept: real(0) },
-  value: (point, { slope, intercept }, context) => {
-    const { outputs } = context
-    requireOneOrEach(context, 'intercept', intercept, outputs, 'output')
+  value: (point, { slope, intercept }, site) => {
+    const { outputs } = site
+    requireOneOrEach(site, 'intercept', intercept, outputs, 'output')
     return T.add(
       T.matmul(
         point,

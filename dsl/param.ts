@@ -94,7 +94,7 @@ export const fixed = <Value extends Nested>(
 
 /**
  * For the `params` of a definition: a trainable array whose shape is known only once the data are.
- * The definition receives a function, and calls it with the shape and a way to draw each starting number.
+ * The definition receives a function, and calls it with the shape and a way to draw each initial value.
  */
 export const deferred = (constraint: Param['constraint'] = 'real'): Param<undefined> => ({
   role: 'param',

@@ -18,14 +18,14 @@ type After<Part extends Sized, Before extends number> =
     : never
 
 /** `Part` if it can take this width, else a sentence, which the type checker then shows as what it expected. */
-export type Taking<Part extends Sized, Given extends number> = number extends Given | InputsOf<Part>
+export type Taking<Part extends Sized, Incoming extends number> = number extends Incoming | InputsOf<Part>
   ? Part
-  : Given extends InputsOf<Part>
+  : Incoming extends InputsOf<Part>
     ? Part
-    : `a part with ${Given} inputs, to follow the one before it; this one takes ${InputsOf<Part>}`
+    : `a part with ${Incoming} inputs, to follow the one before it; this one takes ${InputsOf<Part>}`
 
-type Checked<Parts, Given extends number> = Parts extends readonly [infer First extends Sized, ...infer Rest]
-  ? readonly [Taking<First, Given>, ...Checked<Rest, After<First, Given>>]
+type Checked<Parts, Incoming extends number> = Parts extends readonly [infer First extends Sized, ...infer Rest]
+  ? readonly [Taking<First, Incoming>, ...Checked<Rest, After<First, Incoming>>]
   : Parts
 
 /** Parts to be applied in turn, whose widths must meet. */

@@ -1,4 +1,4 @@
-// A check must not seem to pass because it judged no case.
+// A check must not seem to pass because it tested no case.
 import { Kernel, Likelihood, run, Tensor } from 'stochos'
 import { checkKernel, checkLikelihood, type Report, showReport } from 'stochos/properties'
 import { expect, it } from 'vitest'

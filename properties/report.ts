@@ -19,7 +19,7 @@ export interface Counterexample {
 export interface LawResult {
   readonly name: LawName
   readonly passed: boolean
-  /** The cases that it judged. A case is passed over if it overflows, or if a numerical method cannot resolve it. With none, the law is untested, and `passed` says only that nothing broke it. */
+  /** The cases that it tested. A case is passed over if it overflows, or if a numerical method cannot resolve it. With none, the law is untested, and `passed` says only that nothing broke it. */
   readonly cases: number
   readonly counterexample?: Counterexample
 }
@@ -43,7 +43,7 @@ const showValues = (values: readonly number[]): string => {
   return `[${values.slice(0, mostShown).join(', ')}${values.length > mostShown ? ', …' : ''}]`
 }
 
-const showBreach = ({ problem, remedy, inputs, parameters, seed }: Counterexample): string[] => [
+const showViolation = ({ problem, remedy, inputs, parameters, seed }: Counterexample): string[] => [
   `${problem}.`,
   ...Object.entries(inputs).map(([name, rows]) => `${name} = ${JSON.stringify(rows).replaceAll(',', ', ')}`),
   ...Object.entries(parameters).map(([name, values]) => `${name} = ${showValues(values)}`),
@@ -60,9 +60,9 @@ export const showReport = ({ subject, laws }: Report): string => {
     `${subject} ${broken > 0 ? `breaks ${broken} of` : kept} ${laws.length} laws`,
     ...laws.flatMap(({ name, cases, counterexample }) =>
       counterexample
-        ? [`  ✗ ${name}`, ...showBreach(counterexample).map((line) => `      ${line}`)]
+        ? [`  ✗ ${name}`, ...showViolation(counterexample).map((line) => `      ${line}`)]
         : cases === 0
-          ? `  ? ${name} (untested: no case could be judged)`
+          ? `  ? ${name} (untested: no case could be tested)`
           : `  ✓ ${name} (${cases} ${cases === 1 ? 'case' : 'cases'})`,
     ),
   ].join('\n')

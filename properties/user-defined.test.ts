@@ -168,7 +168,7 @@ describe('a kernel combinator', () => {
     )
   })
 
-  it('passes outputs to the kernel inside it, unasked', async () => {
+  it('passes outputs to the kernel inside it implicitly', async () => {
     const pair = pipe(Kernel.constant(), Kernel.coregionalize({ outputs: 2, mixing: [[1], [2]], variance: [10, 20] }))
     expectClose(
       await run(gram(even({ of: pair }), [1])),

@@ -7,14 +7,14 @@ import { type Component, type Deferred, isComponent, isParam, type Site } from '
 import { type Paths, pathTo } from './tree.js'
 
 /** The tensor that stands for a parameter in the program being built. */
-export type ReadParam = (param: Param, deferred?: { shape: Shape; start: Parameters<Deferred>[1] }) => Tensor
+export type ReadParam = (param: Param, deferred?: { shape: Shape; initial: Parameters<Deferred>[1] }) => Tensor
 
 /** Tensor operations do not know where in a model they are, so their errors are given the innermost path on the way out. */
 const locating =
-  <Given extends unknown[], Result>(place: string, act: (...given: Given) => Result) =>
-  (...given: Given): Result => {
+  <Inputs extends unknown[], Result>(place: string, act: (...inputs: Inputs) => Result) =>
+  (...inputs: Inputs): Result => {
     try {
-      return act(...given)
+      return act(...inputs)
     } catch (thrown) {
       const error = asStochosError(thrown, place)
       if (error._tag !== 'ShapeError' || !error.faults[0].place.startsWith('Tensor.')) throw error
@@ -39,8 +39,8 @@ export const bind = <Behaviour>(
 
   const defer =
     (param: Param, key: string): Deferred =>
-    (shape, start) => {
-      const tensor = read(param, { shape, start })
+    (shape, initial) => {
+      const tensor = read(param, { shape, initial })
       if (sameShape(tensor.shape, shape)) return tensor
       const problem = `it has shape ${showShape(tensor.shape)}, and this place needs ${showShape(shape)}`
       throw site.fault(
@@ -54,8 +54,8 @@ export const bind = <Behaviour>(
     if (Array.isArray(value)) return value.map((item) => resolve(item, key))
     if (isComponent(value)) return bind(value, paths, read, bound)
     if (!isParam(value)) return value
-    const initial = component.definition.params[key]
-    return initial && initial.value === undefined ? defer(value, key) : read(value)
+    const declared = component.definition.params[key]
+    return declared && declared.value === undefined ? defer(value, key) : read(value)
   }
 
   const place = `${path} (${component.name})`

@@ -135,7 +135,7 @@ export const strict = <Values extends object>(bound: Values): Values =>
     },
   })
 
-/** Bound arguments, with each inner function of one role wrapped. That is how a definition passes things on unasked. */
+/** Bound arguments, with each inner function of one role wrapped. A definition passes implicit arguments on this way. */
 export const mapInner = <Values extends object, Inner>(
   bound: Values,
   role: string,

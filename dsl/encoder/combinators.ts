@@ -35,11 +35,11 @@ const mapped = define({
   value: (input, { network, of }) => T.vmap((row) => flatten(network(row)))(of(input)),
 })
 
-type Meeting<Given extends number, Inputs extends number> = number extends Given | Inputs
+type Meeting<Incoming extends number, Inputs extends number> = number extends Incoming | Inputs
   ? unknown
-  : Given extends Inputs
+  : Incoming extends Inputs
     ? unknown
-    : `an encoder of width ${Inputs}, which the network takes; this one has ${Given}`
+    : `an encoder of width ${Inputs}, which the network takes; this one has ${Incoming}`
 
 /**
  * Applies a network to each row.
@@ -48,9 +48,9 @@ type Meeting<Given extends number, Inputs extends number> = number extends Given
  */
 export const through =
   <Inputs extends number, Outputs extends Width>(network: Network<Inputs, Outputs>) =>
-  <Rows extends RowKind, Given extends number, Paths extends string>(
-    of: Encoder<Rows, Given, Paths> & NoInfer<Meeting<Given, Inputs>>,
-  ): Encoder<Rows, Outputs extends number ? Outputs : Given, Paths> =>
+  <Rows extends RowKind, Incoming extends number, Paths extends string>(
+    of: Encoder<Rows, Incoming, Paths> & NoInfer<Meeting<Incoming, Inputs>>,
+  ): Encoder<Rows, Outputs extends number ? Outputs : Incoming, Paths> =>
     mapped({ network, of }) as never
 
 const kindsIn = (parts: unknown): RowKind[] =>

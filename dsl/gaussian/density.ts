@@ -12,7 +12,7 @@ const halfLogDeterminant = (factor: Tensor): Tensor => T.sum(T.log(T.diagonal(fa
 export const normalLogDensity = (values: Tensor, mean: Tensor, variance: Tensor): Tensor =>
   T.mul(-0.5, T.add(T.div(T.square(T.sub(values, mean)), variance), T.log(variance), logTwoPi))
 
-/** With α = K⁻¹(y − m), the gradient by K is ½(ααᵀ − K⁻¹): a third of the work of going back through the factorisation. */
+/** With α = K⁻¹(y − m), the gradient by K is ½(ααᵀ − K⁻¹): a third of the work of going back through the factorization. */
 const denseLogDensity = (gaussian: DenseGaussian, values: Tensor): Tensor => {
   const { factor, whitened } = denseEvidence(gaussian, values)
   const value = T.sub(

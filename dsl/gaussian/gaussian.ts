@@ -46,7 +46,7 @@ export const lowRank = (mean: Tensor, features: Tensor, residual: Tensor = T.zer
   residual,
 })
 
-/** Any covariance. Give its diagonal too, and a question about single values never builds the matrix. */
+/** Any covariance. Give its diagonal too, and a marginal prediction never builds the matrix. */
 export const dense = (mean: Tensor, matrix: Tensor, variance: Tensor = T.diagonal(matrix)): DenseGaussian => ({
   structure: 'dense',
   mean,

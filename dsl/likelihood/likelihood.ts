@@ -38,7 +38,7 @@ export interface Likelihood<Traits extends string = string, Latents extends numb
 
 export const anyLikelihood = ofRole<Likelihood<string, number>>('likelihood')
 
-/** All that it does is add Gaussian noise. */
+/** The likelihood only adds Gaussian noise. */
 export const gaussianNoise = 'a Gaussian likelihood'
 export const classifier = 'a likelihood of classes'
 export const severalLatents = 'a likelihood that reads several outputs'

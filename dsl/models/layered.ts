@@ -136,7 +136,7 @@ const implicitSettings = {
 }
 
 const implicitModel = (values: ValuesOf<typeof implicitSettings> & Common, alpha: number): Model<number> => {
-  // From the published start, the first thousands of steps go into raising the noise.
+  // From the published initial value, the first thousands of steps go into raising the noise.
   const noise = values.recipe === 'published' ? Math.exp(-5) : 0.1
   const { functions, image, likelihood = noiseFrom(noise, values), standardize = !image } = values
   const priorFor = ({ index, outputs }: LayerPlace): Implicit =>
@@ -179,7 +179,7 @@ const sparseSettings = {
 const sparseModel = (values: ValuesOf<typeof sparseSettings> & Common): Model<number> => {
   const { inducing = 100, likelihood = noiseFrom(0.05, values), standardize = true } = values
   const count = typeof inducing === 'number' ? inducing : inducing?.length
-  // Standardised points are about √inputs apart, and inducing points count^(1/inputs) times closer. A start far below
+  // Standardised points are about √inputs apart, and inducing points count^(1/inputs) times closer. An initial value far below
   // that leaves no gradient, and one far above it takes fine detail for noise.
   const lengthscale = (inputs: number): number =>
     values.recipe === 'published' ? 1 : Math.sqrt(inputs) * Math.min(1, 5 * (count || 1) ** (-1 / inputs) || 1)

@@ -63,8 +63,8 @@ export const affine = define({
   settings: widths,
   value: (point, { weights, bias, inputs, outputs }, site) => {
     const x = flatInput(point, inputs, site)
-    const start = fanIn(x.shape[0])
-    return T.add(T.matmul(x, weights([x.shape[0], outputs], start)), bias([outputs], start))
+    const initial = fanIn(x.shape[0])
+    return T.add(T.matmul(x, weights([x.shape[0], outputs], initial)), bias([outputs], initial))
   },
 }) as Sizing<{ readonly weights?: Nested | Param; readonly bias?: Nested | Param }>
 

@@ -12,7 +12,16 @@ export interface InitialData {
   readonly inner: boolean
 }
 
-export const noInitialData: InitialData = { inputs: () => undefined, fromDataUnits: (points) => points, inner: false }
+/** Finds the inputs once, since an initialiser may ask for them for each element. */
+export const initialDataFrom = (
+  find: InitialData['inputs'],
+  fromDataUnits: InitialData['fromDataUnits'] = (points) => points,
+): InitialData => {
+  let found: NumberArray | undefined
+  return { inputs: () => (found ??= find()), fromDataUnits, inner: false }
+}
+
+export const noInitialData: InitialData = initialDataFrom(() => undefined)
 
 /** The initial values of a deferred parameter whose numbers are found all at once. */
 export const allAtOnce = (find: (draws: Draws) => Float64Array): ((draws: Draws, index: number) => number) => {

@@ -164,9 +164,9 @@ const regression = (
   }
 }
 
-type WithWidths<Given extends readonly unknown[], Widths> = [] extends Given
-  ? [options?: Given[0] & Widths]
-  : [options: Given[0] & Widths]
+type WithWidths<Own extends readonly unknown[], Widths> = [] extends Own
+  ? [options?: Own[0] & Widths]
+  : [options: Own[0] & Widths]
 
 export type LayerConstructor<P extends ParamDefaults, S extends Settings> = <
   const Inputs extends number = number,

@@ -87,13 +87,13 @@ export interface Process<
 
 export const anyProcess = ofRole<Process<number>>('process')
 
-/** Its likelihood needs no integral over latents. */
+/** The process's likelihood needs no integral over latents. */
 export const closedForm = 'a process with a closed-form likelihood'
-/** Its posterior lies in its parameters, so that rows are independent given those. */
+/** The process's posterior lies in its parameters, so that rows are independent given those. */
 export const variational = 'a variational process'
-/** It learns to predict from a context in one pass, and so is trained on many tasks. */
+/** The process learns to predict from a context in one pass, and so is trained on many tasks. */
 export const amortized = 'a neural process'
-/** It is linear in Gaussian weights, plus any residual, as its methods' `linear` describes. The collapsed bound needs it. */
+/** The process is linear in Gaussian weights, plus any residual, as its methods' `linear` describes. The collapsed bound needs it. */
 export const linear = 'a single sparse or VIP layer'
 
 /** For the type checker alone: it marks the trait `variational` of a process that has `summarize` all the same. */

@@ -9,7 +9,7 @@ import { mapTensors } from '../tensor/vmap.js'
 import type { Chain, FirstInputs, LastOutputs } from '../widths.js'
 import { counted } from '../wording.js'
 import { type Belief, marginalsOf } from './belief.js'
-import { noInitialData } from './initialization.js'
+import { initialDataFrom, noInitialData } from './initialization.js'
 import { inner } from './inner.js'
 import {
   anyProcess,
@@ -39,7 +39,7 @@ const through = (
       x: step(layer, x, options),
       options: {
         ...options,
-        initial: { ...noInitialData, inputs: () => layer.initialOutputs?.(options.initial ?? noInitialData) },
+        initial: initialDataFrom(() => layer.initialOutputs?.(options.initial ?? noInitialData)),
       },
     }),
     first,

@@ -94,22 +94,22 @@ const plainKind = ({ role, name }: Named): string => (role === 'model' ? role : 
 export interface Entry {
   readonly create: Constructor
   /** What it makes of no arguments. */
-  readonly specimen: Named
+  readonly instance: Named
 }
 
-const entryOf = (create: Constructor): Entry => ({ create, specimen: create({} as never) })
+const entryOf = (create: Constructor): Entry => ({ create, instance: create({} as never) })
 
 let builtIn: ReadonlyMap<string, Entry> | undefined
 
 const builtIns = (): ReadonlyMap<string, Entry> =>
-  (builtIn ??= new Map(constructors.map(entryOf).map((entry) => [plainKind(entry.specimen), entry])))
+  (builtIn ??= new Map(constructors.map(entryOf).map((entry) => [plainKind(entry.instance), entry])))
 
 /** What all the values of one constructor share. */
 const definitionOf = (value: Named): unknown => (isComponent(value) ? value.definition : (value as Optimizer).rule)
 
 export const isBuiltIn = (value: Named): boolean => {
-  const specimen = builtIns().get(plainKind(value))?.specimen
-  return specimen !== undefined && definitionOf(specimen) === definitionOf(value)
+  const instance = builtIns().get(plainKind(value))?.instance
+  return instance !== undefined && definitionOf(instance) === definitionOf(value)
 }
 
 /** 'Kernel.rbf'. A user's own kinds are marked, so that no built-in of today or of a later release is taken for one. */
@@ -117,4 +117,4 @@ export const kindOf = (value: Named): string => (isBuiltIn(value) ? plainKind(va
 
 /** The built-ins, and the user's constructors, by kind. */
 export const catalogueWith = (definitions: readonly Constructor[]): ReadonlyMap<string, Entry> =>
-  new Map([...builtIns(), ...definitions.map(entryOf).map((entry) => [kindOf(entry.specimen), entry] as const)])
+  new Map([...builtIns(), ...definitions.map(entryOf).map((entry) => [kindOf(entry.instance), entry] as const)])

@@ -91,7 +91,7 @@ const unknownKind = (kind: unknown, catalogue: ReadonlyMap<string, Entry>): Omit
 
 const roleOf = (kind: unknown, catalogue: ReadonlyMap<string, Entry>): string => {
   const namespace = /(\w+)\./.exec(String(kind))?.[1]
-  return [...catalogue].find(([name]) => name.startsWith(`${namespace}.`))?.[1].specimen.role ?? 'kernel'
+  return [...catalogue].find(([name]) => name.startsWith(`${namespace}.`))?.[1].instance.role ?? 'kernel'
 }
 
 /** The first part that has each `$id`, and its path. JSON keeps no order of keys, so a `$ref` may come before it. */
@@ -153,18 +153,18 @@ export const decode = (
     }
     const entry = catalogue.get(kind as string)
     if (!entry) return giveUp(path, 'kind', unknownKind(kind, catalogue), roleOf(kind, catalogue))
-    const { specimen, create } = entry
-    if (!isComponent(specimen)) {
+    const { instance, create } = entry
+    if (!isComponent(instance)) {
       const made = create(args as never) as Named & { faults: readonly Fault[] }
       faults.push(...within(path, made.faults))
       return made
     }
-    for (const [key, initial] of Object.entries(specimen.definition.params)) {
+    for (const [key, initial] of Object.entries(instance.definition.params)) {
       const given = args[key]
       if (isParam(given) && given.value === undefined && given.faults.length === 0 && initial.value !== undefined)
         faults.push({ place: pathTo(path, key), problem: 'it has no value', remedy: 'Give it one' })
     }
-    const known = Object.keys(argsOf(specimen))
+    const known = Object.keys(argsOf(instance))
     faults.push(...within(path, readSettings({}, args, known).faults))
     return create(Object.fromEntries(Object.entries(args).filter(([key]) => known.includes(key))) as never)
   }

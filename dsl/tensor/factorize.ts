@@ -14,7 +14,7 @@ export const jitterInput = (matrix: string): string => `jitter of ${matrix}`
 export interface FactorizeOptions {
   /** What the matrix is, for reports and errors: 'the covariance of the training data'. */
   readonly name: string
-  /** What to try if it cannot be factorised. */
+  /** What to try if it cannot be factorized. */
   readonly remedy?: string
   /** The size of each diagonal entry before any cancellation, which sets its rounding error. Default: the diagonal. */
   readonly scale?: Tensor

@@ -66,7 +66,7 @@ export type Annotation =
   | { readonly kind: 'stopGradient' }
   /** Operands: the value, `inputs` tensors that receive gradients, then the saved tensors. */
   | { readonly kind: 'customGradient'; readonly inputs: number; readonly rule: GradientRule; readonly tag?: SqrtTag }
-  /** Operands: a Cholesky factor, and a tensor that is 1 everywhere if the factorisation is sound. */
+  /** Operands: a Cholesky factor, and a tensor that is 1 everywhere if the factorization is sound. */
   | { readonly kind: 'guard'; readonly matrix: string; readonly remedy: string }
 
 export type Operation = Primitive | Annotation

@@ -46,6 +46,13 @@ it('a seasonal process finds the period of two harmonics', async () => {
   expect(read(/period (\S+)/)).toBeCloseTo(1.05, 2)
 })
 
+it('a layer of radial basis functions fits a sine alone, and a step in a stack', async () => {
+  const read = await printedBy(() => import('./radial-layer.js'))
+  // Each explains 99% of the variance: ½ for the sine, and 1 for the step.
+  expect(read(/sine: RMSE (\S+)/) ** 2).toBeLessThan(0.005)
+  expect(read(/step: RMSE (\S+)/) ** 2).toBeLessThan(0.01)
+})
+
 it.each(readdirSync('examples/custom').filter((name) => !name.includes('.test.')))(
   '%s needs nothing but the package, and no cast',
   (name) => {

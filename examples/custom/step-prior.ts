@@ -9,9 +9,9 @@ const staircases = Implicit.define({
   name: 'staircases',
   params: { height: 0.5, spread: 1, sharpness: 10 },
   settings: { steps: Setting.optional(Setting.wholeNumber(1), 4) },
-  value: (point, { height, spread, sharpness, steps }, { noise }) => {
-    const past = add(matmul(point, noise.normal([point.shape[0], steps])), mul(spread, noise.normal([steps])))
-    return mul(height, dot(sigmoid(mul(sharpness, past)), noise.normal([steps])))
+  value: (point, { height, spread, sharpness, steps }, { random }) => {
+    const past = add(matmul(point, random.normal([point.shape[0], steps])), mul(spread, random.normal([steps])))
+    return mul(height, dot(sigmoid(mul(sharpness, past)), random.normal([steps])))
   },
 })
 

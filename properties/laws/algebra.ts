@@ -21,9 +21,9 @@ import {
 import { kernels } from '../generators/expressions.js'
 import type { Report } from '../report.js'
 import { type Case, onceEach } from '../search/case.js'
-import { agree, firstBreach, type Law, type Verdict } from '../search/law.js'
+import { agree, firstViolation, type Law, type Verdict } from '../search/law.js'
 import { joined, shown } from '../search/numbers.js'
-import { type BehaviourOf, type Build, type Environment, survey, widthsOf } from '../search/probe.js'
+import { type BehaviourOf, type Build, type Environment, parametersOf, widthsOf } from '../search/probe.js'
 import { measure, type Read, toleranceFor } from '../search/rounding.js'
 import { reportOn } from '../search/search.js'
 import { casesOf, filled, liesIn, ordinary, type PointCheckOptions, pointSettings, scatter } from './options.js'
@@ -38,16 +38,20 @@ type Test = (one: Case, a: AnyKernel, b: Kernel, c: Kernel) => Promise<Verdict>
 type Supply = (test: Test) => Law['test']
 
 /** The kernel with values for all its weights. Left to the seed, they would depend on its place in an expression. */
-const settled = async (kernel: AnyKernel, point: readonly number[], environment: Environment): Promise<AnyKernel> => {
+const initialized = async (
+  kernel: AnyKernel,
+  point: readonly number[],
+  environment: Environment,
+): Promise<AnyKernel> => {
   const gp = model(Process.gp(kernel), Likelihood.gaussian({ variance: noise }))
   const data = { x: [point], y: scatter(1, kernel.outputs, 0) }
   return learned(await run(condition(gp, data, environment)), kernel)
 }
 
-/** A case's seed fixes b and c, and a breach names them. Values that overflow are left to `checkKernel`. */
+/** A case's seed fixes b and c, and a violation names them. Values that overflow are left to `checkKernel`. */
 const supplyOf = (subject: AnyKernel, environment: Environment): Supply => {
   const kernelsFor = onceEach(async ({ inputs: { x }, seed }) => ({
-    a: await settled(subject, x[0], environment),
+    a: await initialized(subject, x[0], environment),
     partners: fc.sample(kernels({ columns: x[0].length, depth: 1 }), { seed, numRuns: 2 }),
   }))
   return (test) => async (one) => {
@@ -75,7 +79,7 @@ const equationLaws = (supply: Supply, cases: readonly Case[], environment: Envir
     remedy: 'Let nothing in a definition depend on its place in a model. If nothing does, the fault is in stochos',
     cases: cases.map((one) => ({ ...one, inputs: { x: one.inputs.x } })),
     test: supply((one, a, b, c) =>
-      firstBreach(
+      firstViolation(
         equations(a, b, c).map(
           ([text, left, right]) =>
             async () =>
@@ -135,7 +139,7 @@ const twoSteps = (supply: Supply, cases: readonly Case[], environment: Environme
         return joined([mean, ...covariance])
       }
     const atOnce = await measure(route('at once'), one)
-    return firstBreach(
+    return firstViolation(
       (['by hand', 'observe'] as const).map(
         (way) => async () =>
           agree(
@@ -192,7 +196,7 @@ export const checkAlgebra: (kernel: AnyKernel, options?: PointCheckOptions) => V
     const [{ seed }, near] = [environment, ordinary(range)]
     const build: Build<BehaviourOf<Kernel>> = ({ part, inputs: { x } }) => Kernel.matrix(part, { x }, { x }, a.outputs)
     const widths = await widthsOf(
-      (width) => survey(a, { x: [1, width] }, build, environment).then(() => ({})),
+      (width) => parametersOf(a, { x: [1, width] }, build, environment).then(() => ({})),
       columns,
       [1, 2],
     )

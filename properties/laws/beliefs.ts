@@ -1,8 +1,8 @@
-// How the laws ask a process for its belief, and how they lay it out as one matrix.
+// How the laws evaluate a process's belief, and how they lay it out as one matrix.
 import { Belief, Gaussian, type EvalOptions, type Observations, type Process, Tensor, type Tracing } from 'stochos'
 import { joined, range } from '../search/numbers.js'
 import type { BehaviourOf, Build, Reading } from '../search/probe.js'
-import { type Points, taskOf } from './task.js'
+import { type MaskedPoints, taskOf } from './task.js'
 
 export type Behaviour = BehaviourOf<Process>
 
@@ -12,14 +12,17 @@ const contextNoise = 0.25
 /** The draws of a process that samples. Two show whether they are kept apart. */
 const paths = 2
 
-export const flat = ({ x, y, mask }: Points): Observations => ({
+export const flat = ({ x, y, mask }: MaskedPoints): Observations => ({
   x,
   y: Tensor.reshape(y, [y.shape[0] * y.shape[1]]),
   mask,
 })
 
-/** The circumstances of a question, with the inputs' context summarised. */
-export const givenFor = ({ part, inputs, given }: Tracing<Behaviour>, purpose: EvalOptions['purpose']): EvalOptions => {
+/** The evaluation options, with the inputs' context summarised. */
+export const optionsFor = (
+  { part, inputs, given }: Tracing<Behaviour>,
+  purpose: EvalOptions['purpose'],
+): EvalOptions => {
   const { context, observed } = taskOf(inputs)
   const data = context && flat(context)
   const summary = data && part.summarize?.(data, Tensor.broadcast(contextNoise, data.y.shape), given({ purpose }))
@@ -27,7 +30,7 @@ export const givenFor = ({ part, inputs, given }: Tracing<Behaviour>, purpose: E
 }
 
 export const beliefOf = (tracing: Tracing<Behaviour>, purpose: EvalOptions['purpose']): Belief =>
-  tracing.part.at({ x: tracing.inputs.x }, givenFor(tracing, purpose))
+  tracing.part.at({ x: tracing.inputs.x }, optionsFor(tracing, purpose))
 
 /** The columns before those of the covariance. */
 export const leading = { mean: 0, variance: 1, noise: 2, covariance: 3 }

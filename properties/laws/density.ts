@@ -1,7 +1,7 @@
 // The laws of a likelihood's density at a known f.
 import type { Precision } from 'stochos'
 import { type Case, onceEach } from '../search/case.js'
-import { firstBreach, type Law, type Verdict } from '../search/law.js'
+import { firstViolation, type Law, type Verdict } from '../search/law.js'
 import { shown, type Table } from '../search/numbers.js'
 import { type Integral, integrate, nodeCount, ruleFor, type Support } from './integration.js'
 
@@ -55,7 +55,7 @@ export const densityOf = ({ support, precision, logDensities, moments }: Observi
       return nodes.find((_, place) => (left -= density[place] * weights[place]) <= 0) ?? nodes[0]
     }
     const bulk = (): Integral => {
-      // The outer thirds of a stretched rule lie so far out that a sound log-density may lose every digit there.
+      // The outer thirds of a sinh rule lie so far out that a sound log-density may lose every digit there.
       const inner = (place: number): boolean => !rule.continuous || Math.abs(place / nodeCount - 1 / 2) < 1 / 6
       const capped = density.map((value, place) => (inner(place) ? Math.min(value, ceiling / weights[place]) : 0))
       return integrate({ ...rule, open: [false, false] }, capped)
@@ -85,7 +85,7 @@ const isNormalised = ({ expectation, bulk }: Density): Verdict => {
 
 const hasItsMoments = ({ expectation, stated: { mean, variance } }: Density): Promise<Verdict> => {
   const [shift, spread] = [1, 2].map((power) => expectation((y) => (power === 1 ? y - mean : (y - mean) ** 2)))
-  return firstBreach([
+  return firstViolation([
     async () => matches('the mean of the density less the stated one', 0, shift, Math.sqrt(Math.abs(variance))),
     async () => matches("the density's variance", variance, spread, Math.abs(variance)),
   ])

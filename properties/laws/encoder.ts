@@ -2,7 +2,7 @@ import { defineVerb, type Encoder, Setting, Tensor, Trait, type Verb } from 'sto
 import type { Report } from '../report.js'
 import type { Case } from '../search/case.js'
 import { joined } from '../search/numbers.js'
-import { type BehaviourOf, type Build, probeOf, survey, widthsOf } from '../search/probe.js'
+import { type BehaviourOf, type Build, probeOf, parametersOf, widthsOf } from '../search/probe.js'
 import { reportOn } from '../search/search.js'
 import { agreement, finiteness, gradients, inBothPrecisions } from './numerics.js'
 import { liesIn, ordinary, type PointCheckOptions, pointSettings, request, shareOf } from './options.js'
@@ -42,7 +42,7 @@ export const checkEncoder: (encoder: AnyEncoder, options?: EncoderCheckOptions) 
   ) => {
     const environment = { backend, precision, seed }
     const build = featuresOf(outputs)
-    const widths = await widthsOf((width) => survey(encoder, { x: [1, width] }, build, environment), columns, [2])
+    const widths = await widthsOf((width) => parametersOf(encoder, { x: [1, width] }, build, environment), columns, [2])
     const cases = taskCases({ widths, seed, range }, count, outputs, () => true)
     const [probe, precise] = inBothPrecisions(environment, (where) =>
       probeOf(encoder, build, where, { gradient: true }),

@@ -1,6 +1,6 @@
 // The laws of a likelihood's expectations under a Gaussian f, against draws of f.
 import { type Case, onceEach } from '../search/case.js'
-import { firstBreach, type Law, type Verdict } from '../search/law.js'
+import { firstViolation, type Law, type Verdict } from '../search/law.js'
 import { drawsFrom, range, shown, type Table, total } from '../search/numbers.js'
 import type { Probe } from '../search/probe.js'
 import { standardErrors } from '../search/sampling.js'
@@ -79,7 +79,7 @@ export const expectationLaws = (subject: Observing, probe: Probe, cases: readonl
     const { stated, f, weights } = await sampled(one)
     const [[, , mean, variance], given] = [stated, await subject.moments(one, f)]
     const spreadAt = (row: number): number => given[2 * row + 1] + (given[2 * row] - mean) ** 2
-    return firstBreach([
+    return firstViolation([
       async () => againstSampling('E y', mean, (row) => given[2 * row], weights, Math.sqrt(Math.abs(variance))),
       async () => againstSampling('Var y', variance, spreadAt, weights, Math.abs(variance)),
     ])

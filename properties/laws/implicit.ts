@@ -3,7 +3,15 @@ import type { Report } from '../report.js'
 import { type Case, withInputs } from '../search/case.js'
 import type { Law } from '../search/law.js'
 import { allFinite, difference, largest, range } from '../search/numbers.js'
-import { type BehaviourOf, type Build, type Probe, probeOf, type Reading, survey, widthsOf } from '../search/probe.js'
+import {
+  type BehaviourOf,
+  type Build,
+  type Probe,
+  probeOf,
+  type Reading,
+  parametersOf,
+  widthsOf,
+} from '../search/probe.js'
 import { reportOn } from '../search/search.js'
 import { agreement, finiteness, gradients, inBothPrecisions } from './numerics.js'
 import {
@@ -21,13 +29,13 @@ const [functions, points] = [8, 6]
 
 /** A row for each function. */
 const drawn: Build<BehaviourOf<Implicit>> = ({ part, inputs, random }) => {
-  const values = random.repeat(functions, (noise) => Tensor.vmap((point) => part(point, noise))(inputs.x))
+  const values = random.repeat(functions, (own) => Tensor.vmap((point) => part(point, own))(inputs.x))
   return Tensor.reshape(values, [functions, values.shape[1] * values.shape[2]])
 }
 
 const rounds = 32
 
-/** Readings with other noise and at other points too, until one satisfies the test. */
+/** Readings with other seeds and at other points too, until one satisfies the test. */
 const somewhere = async (
   probe: Probe,
   one: Case,
@@ -44,7 +52,7 @@ const somewhere = async (
 
 const randomness = (probe: Probe, cases: readonly Case[], near: Range): Law => ({
   name: 'randomness',
-  remedy: 'Draw from the noise in its third argument; Math.random runs once, when the expression is built',
+  remedy: 'Draw from `random` in its third argument; Math.random runs once, when the expression is built',
   cases,
   test: async (one) => {
     const varies = async ({ values, width }: Reading): Promise<boolean> =>
@@ -96,7 +104,11 @@ export const checkImplicit: (prior: Implicit, options?: PointCheckOptions) => Ve
   settings: pointSettings,
   work: async (prior, { cases: count = 32, range: limits, except, columns, ...environment }) => {
     const [{ seed }, near] = [environment, ordinary(limits)]
-    const widths = await widthsOf((width) => survey(prior, { x: [1, width] }, drawn, environment), columns, [1, 3])
+    const widths = await widthsOf(
+      (width) => parametersOf(prior, { x: [1, width] }, drawn, environment),
+      columns,
+      [1, 3],
+    )
     const cases = casesOf({ widths, seed, range: near }, count, points, (x, index) => ({
       x: filled(x, points, near, seed + index),
     }))

@@ -32,7 +32,7 @@ const counting = (first: number, count: number, open: Rule['open']): Rule => ({
 })
 
 /** Scores s = sinh t are dense at the centre and reach far into heavy tails. `slopeAt` gives dy/ds from y. */
-const stretched = (reach: number, nodeAt: (score: number) => number, slopeAt: (node: number) => number): Rule => {
+const sinhRule = (reach: number, nodeAt: (score: number) => number, slopeAt: (node: number) => number): Rule => {
   const step = (2 * Math.asinh(reach)) / (nodeCount - 1)
   const scores = range(nodeCount).map((place) => Math.sinh(step * (place - (nodeCount - 1) / 2)))
   const nodes = scores.map(nodeAt)
@@ -47,7 +47,7 @@ export const ruleFor = (support: Support, mean: number, variance: number, precis
   const centre = Number.isFinite(mean) ? mean : 1
   const deviation = variance > 0 && variance < Infinity ? Math.sqrt(variance) : 1
   if (support === 'real')
-    return stretched(
+    return sinhRule(
       1e8,
       (score) => centre + deviation * score,
       () => deviation,
@@ -58,7 +58,7 @@ export const ruleFor = (support: Support, mean: number, variance: number, precis
   }
   const middle = centre > 0 ? centre : 1
   const spread = Math.min(1, deviation / middle)
-  return stretched(
+  return sinhRule(
     logReach[precision] / spread,
     (score) => middle * Math.exp(spread * score),
     (node) => spread * node,

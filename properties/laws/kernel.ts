@@ -10,7 +10,7 @@ import {
   type Probe,
   probeOf,
   remembering,
-  survey,
+  parametersOf,
   widthsOf,
 } from '../search/probe.js'
 import { measure } from '../search/rounding.js'
@@ -19,7 +19,7 @@ import { isSemiDefinite, isSymmetric } from './definiteness.js'
 import { isotropy, periodicity, stationarity } from './invariances.js'
 import { agreement, finiteness, gradients, inBothPrecisions, inFloat64 } from './numerics.js'
 import { casesOf, liesIn, ordinary, type PointCheckOptions, pointSettings, shareOf } from './options.js'
-import { cubes, reachOf, stretched } from './own-scale.js'
+import { cubes, correlationLengthOf, rescaled } from './own-scale.js'
 import { secondDerivatives } from './second-derivatives.js'
 
 export interface KernelCheckOptions extends PointCheckOptions {
@@ -106,9 +106,9 @@ export const checkKernel: (kernel: Kernel<number>, options?: KernelCheckOptions)
     const { isotropic = kernel.isotropic, stationary = kernel.stationary || isotropic } = asked
     const { differentiable = kernel.differentiable, period = isParam(declaredPeriod) ? declaredPeriod : undefined } =
       asked
-    const surveyAt = (columns: number): ReturnType<typeof survey> =>
-      survey(kernel, { x: [1, columns] }, matrixOf(kernel), environment)
-    const widths = await widthsOf(surveyAt, asked.columns, [1, 2, 3, 5])
+    const parametersAt = (columns: number): ReturnType<typeof parametersOf> =>
+      parametersOf(kernel, { x: [1, columns] }, matrixOf(kernel), environment)
+    const widths = await widthsOf(parametersAt, asked.columns, [1, 2, 3, 5])
 
     const [probe, precise] = inBothPrecisions(environment, (where) => kernelProbe(kernel, where, true))
     // The interpreter is slow enough that values alone are worth a program of their own.
@@ -119,9 +119,9 @@ export const checkKernel: (kernel: Kernel<number>, options?: KernelCheckOptions)
     const near = ordinary(limits)
     const isNear = (one: Case): boolean => liesIn(near, one)
     const source = { widths, seed, range: limits }
-    const [reach, sixth] = [await reachOf(read, source), Math.ceil(count / 6)]
+    const [length, sixth] = [await correlationLengthOf(read, source), Math.ceil(count / 6)]
     const drawn = casesOf(source, Math.max(1, count - sixth), most, (x) => ({ x }))
-    const anywhere = stretched(drawn, reach, source)
+    const anywhere = rescaled(drawn, length, source)
     const few = casesOf({ widths, seed: seed + 1, range: near }, sixth, 5, (x) => ({ x }))
     const far = anywhere
       .filter((one) => !isNear(one))
@@ -140,7 +140,7 @@ export const checkKernel: (kernel: Kernel<number>, options?: KernelCheckOptions)
         name: 'positive semi-definiteness',
         remedy:
           'Build it from valid kernels by sums, products and warps; or bound its parameters, or give the columns and the range in which it is valid',
-        cases: [...anywhere, ...cubes(sixth, most, reach, source)],
+        cases: [...anywhere, ...cubes(sixth, most, length, source)],
         test: async (one) => isSemiDefinite(await measure(read, one), precision),
       },
       { ...finite, test: async (one) => (stationary || isNear(one) ? finite.test(one) : 'passed over') },

@@ -2,7 +2,7 @@ import { defineVerb, type Likelihood, Setting, Tensor, type Verb } from 'stochos
 import type { Report } from '../report.js'
 import { type Case, caseOf, withInputs } from '../search/case.js'
 import { drawsFrom, hashed, range } from '../search/numbers.js'
-import { type BehaviourOf, besideOne, type Build, type Probe, probeOf, survey } from '../search/probe.js'
+import { type BehaviourOf, besideOne, type Build, type Probe, probeOf, parametersOf } from '../search/probe.js'
 import { reportOn } from '../search/search.js'
 import { densityLaws, densityOf, type Observing, repeated } from './density.js'
 import { expectationLaws } from './expectations.js'
@@ -70,7 +70,7 @@ export const checkLikelihood: (likelihood: AnyLikelihood, options?: CheckOptions
     }
     const densityAt = densityOf(subject)
     const expected = besideOne(quantities(likelihood, ['expectedLogDensity']))
-    const declared = await survey(likelihood, { mean: [1, latents], y: [1, 1] }, expected, environment)
+    const declared = await parametersOf(likelihood, { mean: [1, latents], y: [1, 1] }, expected, environment)
     const drawn = range(count).map((index) => latentsFor(latents, Math.floor(hashed(seed, ~index) * 2 ** 24)))
     const known = drawn.map(({ mean }, index) => caseOf({ mean }, declared, seed, index))
     const observation = async (one: Case): Promise<number> => {

@@ -1,7 +1,7 @@
 // The laws that every differentiable definition must keep, whatever it stands for.
 import { type Backend, cpu, reference } from 'stochos'
 import { type Case, withInputs } from '../search/case.js'
-import { agree, firstBreach, type Law, type Verdict } from '../search/law.js'
+import { agree, firstViolation, type Law, type Verdict } from '../search/law.js'
 import {
   allFinite,
   difference,
@@ -136,10 +136,10 @@ export const gradients = (probe: Probe, cases: readonly Case[]): Law => ({
         testDirection(probe, one, at, directionOf(one, some, kind), some.join(', '))
       const verdict = names.length > 0 ? await test(names) : 'passed over'
       if (typeof verdict !== 'object') return verdict
-      const culprit = await firstBreach(names.map((name) => () => test([name])))
+      const culprit = await firstViolation(names.map((name) => () => test([name])))
       return typeof culprit === 'object' ? culprit : verdict
     }
-    return firstBreach([() => byKind('parameters'), () => byKind('inputs')])
+    return firstViolation([() => byKind('parameters'), () => byKind('inputs')])
   },
 })
 
@@ -174,7 +174,7 @@ export const agreement = (
       if (!ordinary(one) && !allFinite(sides[1].values)) return 'passed over'
       return agree(`From reference() to ${backend.name}, ${what} changes`, sides, precision)
     }
-    return firstBreach([
+    return firstViolation([
       () => compare('a value', (_, { values }) => values),
       async () => (ordinary(one) ? compare('a gradient', sensitivities) : 'passed over'),
     ])

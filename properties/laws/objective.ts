@@ -16,7 +16,7 @@ import type { Report } from '../report.js'
 import { type Case, withInputs } from '../search/case.js'
 import { agree, type Law } from '../search/law.js'
 import { difference, mapTable, range, type Table } from '../search/numbers.js'
-import { type BehaviourOf, besideOne, type Build, probeOf, survey, widthsOf } from '../search/probe.js'
+import { type BehaviourOf, besideOne, type Build, probeOf, parametersOf, widthsOf } from '../search/probe.js'
 import { measure, type Read } from '../search/rounding.js'
 import { reportOn } from '../search/search.js'
 import { agreement, finiteness, gradients, inBothPrecisions } from './numerics.js'
@@ -98,14 +98,14 @@ export const checkObjective: (objective: Objective, options?: ObjectiveCheckOpti
     const observations = (size: number, key: number): Table =>
       mapTable(scatter(size, targets, key), (value) => inSupport(subject, value))
     const whole = besideOne(valueOf(objective, 1))
-    const surveyAt = async (width: number): ReturnType<typeof survey> => {
+    const parametersAt = async (width: number): ReturnType<typeof parametersOf> => {
       // Only a verb refuses an objective's faulty options, and a model that lacks what it needs.
       const data = { x: filled([range(width).map(() => near[1])], 2, near, 0), y: observations(2, 0) }
       const refusal = await evaluate(subject, data, { objective, backend: reference() })()
       if (refusal._tag === 'Left' && ['OptionError', 'ModelError'].includes(refusal.left._tag)) throw refusal.left
-      return survey(subject, { x: [rows, width], y: [rows, targets] }, whole, environment)
+      return parametersOf(subject, { x: [rows, width], y: [rows, targets] }, whole, environment)
     }
-    const widths = await widthsOf(surveyAt, columns ?? (inputs === undefined ? undefined : [inputs]), [2])
+    const widths = await widthsOf(parametersAt, columns ?? (inputs === undefined ? undefined : [inputs]), [2])
     const cases = casesOf({ widths, seed, range: near }, count, rows, (x, index) => ({
       x: filled(x, rows, near, seed + index),
       y: observations(rows, ~(seed + index)),
@@ -157,7 +157,7 @@ export const checkObjective: (objective: Objective, options?: ObjectiveCheckOpti
       const [first, second] = await Promise.all(halves)
       return withSize((first.values[0] + second.values[0]) / 2)
     })
-    // An estimate gives each row noise of its own, so these three hold for it only on average.
+    // An estimate gives each row draws of its own, so these three hold for it only on average.
     const estimates = await Promise.all(
       cases.slice(0, 2).map(async (one) => difference(await read(one), await read({ ...one, seed: one.seed + 1 }))),
     )

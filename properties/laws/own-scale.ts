@@ -18,7 +18,7 @@ const widest = ({ widths }: Source): [number, Declared] => [...widths].reduce((a
 const scaled = (x: Table, by: number, source: Source): Table => mapTable(x, (at) => folded(at * by, source.range))
 
 /** The least power of 4, from 4⁻⁷ to 4⁷, at which the correlation with the origin is below a half. 1 if there is none. */
-export const reachOf = async (read: Read, source: Source): Promise<number> => {
+export const correlationLengthOf = async (read: Read, source: Source): Promise<number> => {
   const [columns, declared] = widest(source)
   const distances = [0, ...range(15).map((power) => 4 ** (power - 7))]
   const x = distances.map((distance) => range(columns).map(() => distance / Math.sqrt(columns)))
@@ -31,22 +31,22 @@ export const reachOf = async (read: Read, source: Source): Promise<number> => {
   return distances.find(isFar) || 1
 }
 
-/** The same cases, with every other one of each width stretched to the reach. */
-export const stretched = (cases: readonly Case[], reach: number, source: Source): Case[] =>
+/** The same cases, with every other one of each width rescaled to the correlation length. */
+export const rescaled = (cases: readonly Case[], length: number, source: Source): Case[] =>
   cases.map((one, index) =>
     Math.floor(index / source.widths.size) % 2 === 0
       ? one
-      : withInputs(one, { x: scaled(one.inputs.x, reach, source) }),
+      : withInputs(one, { x: scaled(one.inputs.x, length, source) }),
   )
 
 /**
- * Corners of a cube in the most columns, at sides that rise evenly from an eighth of the reach to twice it. A radial kernel
- * that is valid in few columns alone may fail in a narrow band of sides, which random ones miss.
+ * Corners of a cube in the most columns, at sides that rise evenly from an eighth of the correlation length to twice it.
+ * A radial kernel that is valid in few columns alone may fail in a narrow band of sides, which random ones miss.
  */
-export const cubes = (count: number, most: number, reach: number, source: Source): Case[] => {
+export const cubes = (count: number, most: number, length: number, source: Source): Case[] => {
   const [[columns, declared], phase] = [widest(source), hashed(source.seed, 0)]
   const corners = lattice(2, columns, most)
   return range(count).map((step) =>
-    unvaried(scaled(corners, (reach / 8) * 16 ** ((step + phase) / count), source), declared, step),
+    unvaried(scaled(corners, (length / 8) * 16 ** ((step + phase) / count), source), declared, step),
   )
 }

@@ -12,12 +12,12 @@ import {
 } from 'stochos'
 import type { Report } from '../report.js'
 import { type Case, withInputs } from '../search/case.js'
-import { agree, firstBreach, type Law, type Verdict } from '../search/law.js'
+import { agree, firstViolation, type Law, type Verdict } from '../search/law.js'
 import { joined, mapTable, shown } from '../search/numbers.js'
-import { type Build, type Environment, type Probe, probeOf, survey, widthsOf } from '../search/probe.js'
+import { type Build, type Environment, type Probe, probeOf, parametersOf, widthsOf } from '../search/probe.js'
 import { type Measurement, measure, toleranceFor } from '../search/rounding.js'
 import { reportOn } from '../search/search.js'
-import { type Behaviour, beliefOf, drawsOf, flat, givenFor, leading, pickQueries, tabulated } from './beliefs.js'
+import { type Behaviour, beliefOf, drawsOf, flat, optionsFor, leading, pickQueries, tabulated } from './beliefs.js'
 import { isSemiDefinite, isSymmetric } from './definiteness.js'
 import { agreement, finiteness, gradients, inBothPrecisions } from './numerics.js'
 import { liesIn, ordinary, type PointCheckOptions, pointSettings, request, scatter, shareOf } from './options.js'
@@ -32,9 +32,9 @@ export interface ProcessCheckOptions extends PointCheckOptions {
 }
 
 /** What one trace tells of a process. */
-interface Nature {
+interface Capabilities {
   mixing?: Belief['mixing']
-  owes?: boolean
+  hasKl?: boolean
   conditions?: boolean
   draws?: boolean
   floor?: number
@@ -67,14 +67,14 @@ const validCovariance = (probe: Probe, cases: readonly Case[], floor: number, en
       const matrix = await of((row) => row.subarray(leading.covariance))
       const diagonal = await of((row, place) => [row[leading.covariance + place]])
       const variance = await of((row) => [row[leading.variance]])
-      return firstBreach([
+      return firstViolation([
         () => isSymmetric(matrix, precision),
         () => isSemiDefinite(matrix, precision),
         () => agree('From the diagonal of the matrix, a variance differs', [diagonal, variance], precision),
         async () => atLeast('A noise variance', floor ** 2, await of((row) => [row[leading.noise]]), environment),
       ])
     })
-    return firstBreach(tests)
+    return firstViolation(tests)
   },
 })
 
@@ -97,23 +97,23 @@ const decoupled = ({ probe, precision }: TaskSubject, cases: readonly Case[]): L
 /** The divergence in training; the same when only the context was observed, or else 0; and 1, the size of its terms. */
 const divergences: Build<Behaviour> = (tracing) => {
   const { part, inputs } = tracing
-  const given = givenFor(tracing, 'training')
-  const owed = (observed: EvalOptions['observed']): Operand =>
-    part.at({ x: inputs.x }, { ...given, observed }).divergence ?? 0
+  const options = optionsFor(tracing, 'training')
+  const klGiven = (observed: EvalOptions['observed']): Operand =>
+    part.at({ x: inputs.x }, { ...options, observed }).divergence ?? 0
   const { context } = taskOf(inputs)
-  return Tensor.reshape(Tensor.stack([owed(given.observed), context ? owed(flat(context)) : 0, 1]), [1, 3])
+  return Tensor.reshape(Tensor.stack([klGiven(options.observed), context ? klGiven(flat(context)) : 0, 1]), [1, 3])
 }
 
 const divergence = (process: Process<number>, cases: readonly Case[], environment: Environment): Law => {
   const probe = probeOf(process, divergences, environment)
   return {
     name: 'divergence',
-    remedy: 'Owe KL(q ‖ p), with the sign that the ELBO subtracts, and take p from the context alone',
+    remedy: 'Report KL(q ‖ p), with the sign that the ELBO subtracts, and take p from the context alone',
     cases: cases.map((one) => withInputs(one, { y: scatter(one.inputs.x.length, process.outputs, one.seed) })),
     test: async (one) => {
       const found = await measure(async (at) => (await probe(at)).values, one)
       const zero = { ...found, values: found.values.with(1, 0) }
-      return firstBreach([
+      return firstViolation([
         () => atLeast('The divergence', 0, found, environment),
         () => agree('With no targets, the divergence differs from 0', [zero, found], environment.precision, [found]),
       ])
@@ -127,12 +127,12 @@ const check = defineVerb({
   settings: { ...pointSettings, duplication: request, decoupling: request },
   work: async (process, { backend, precision, seed, cases: count = 16, range, except, ...asked }) => {
     const environment = { backend, precision, seed }
-    const nature: Nature = {}
+    const capabilities: Capabilities = {}
     const inspect: Build<Behaviour> = (tracing) => {
       const [{ summarize, draw, floor }, belief] = [tracing.part, beliefOf(tracing, 'marginals')]
-      Object.assign(nature, {
+      Object.assign(capabilities, {
         mixing: belief.mixing,
-        owes: !!belief.divergence,
+        hasKl: !!belief.divergence,
         conditions: !!summarize,
         draws: !!draw,
         floor,
@@ -145,15 +145,15 @@ const check = defineVerb({
       contextY: [1, process.outputs],
     })
     const columns = asked.columns ?? (process.inputs === undefined ? undefined : [process.inputs])
-    const widths = await widthsOf((width) => survey(process, shapesAt(width), inspect, environment), columns, [2])
+    const widths = await widthsOf((width) => parametersOf(process, shapesAt(width), inspect, environment), columns, [2])
 
     // A process that is not amortized is trained through its prior, so every other case has no context.
     const amortized = process.traits.includes(Trait.amortized)
     const contextual = (index: number): boolean =>
-      !!nature.conditions && (amortized || Math.floor(index / widths.size) % 2 === 0)
+      !!capabilities.conditions && (amortized || Math.floor(index / widths.size) % 2 === 0)
     const cases = taskCases({ widths, seed, range }, count, process.outputs, contextual)
     const conditioned = cases.filter(({ inputs }) => inputs.contextX)
-    const pointwise = nature.mixing === 'pointwise'
+    const pointwise = capabilities.mixing === 'pointwise'
     // Whole functions through a stack depend on the order of the points, for fixed noise. Its marginals do not.
     const table = tabulated(pointwise ? 'marginals' : 'joint')
     const resamples = pointwise && amortized
@@ -173,19 +173,19 @@ const check = defineVerb({
 
     const laws = [
       ...queryLaws(subject, cases),
-      validCovariance(jointly, cases, nature.floor ?? 0, environment),
+      validCovariance(jointly, cases, capabilities.floor ?? 0, environment),
       // A mixture with no draw of its own is sampled from its belief, at the cost of one pass for each draw.
-      ...(nature.mixing && !nature.draws
+      ...(capabilities.mixing && !capabilities.draws
         ? []
         : [sampleMoments(process, shareOf(cases, 1 / 4), environment, pointwise)]),
-      ...(nature.conditions
+      ...(capabilities.conditions
         ? contextLaws(subject, shareOf(conditioned, resamples ? 1 / 8 : 1), asked.duplication)
         : []),
-      ...(nature.conditions && asked.decoupling ? [decoupled(subject, conditioned)] : []),
-      ...(nature.owes ? [divergence(process, half, environment)] : []),
-      ...(amortized && !nature.owes ? [hiddenTargets(training, half, process.outputs)] : []),
+      ...(capabilities.conditions && asked.decoupling ? [decoupled(subject, conditioned)] : []),
+      ...(capabilities.hasKl ? [divergence(process, half, environment)] : []),
+      ...(amortized && !capabilities.hasKl ? [hiddenTargets(training, half, process.outputs)] : []),
       finiteness(probe, cases),
-      // The bootstrap holds its made-up context constant, by design.
+      // The bootstrap holds its resampled context constant, by design.
       ...(resamples ? [] : [gradients(precise, half)]),
       ...agreement(subject.probe, shareOf(cases, 1 / 8), environment),
     ]

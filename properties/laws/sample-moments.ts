@@ -4,7 +4,7 @@ import type { Law, Verdict } from '../search/law.js'
 import { allFinite, range, shown } from '../search/numbers.js'
 import { type Build, type Environment, probeOf } from '../search/probe.js'
 import { biasOf } from '../search/sampling.js'
-import { type Behaviour, givenFor } from './beliefs.js'
+import { type Behaviour, optionsFor } from './beliefs.js'
 
 const count = 2048
 
@@ -16,11 +16,11 @@ const pairs =
   (purpose: EvalOptions['purpose']): Build<Behaviour> =>
   (tracing) => {
     const [{ part }, points] = [tracing, { x: tracing.inputs.x }]
-    const given = { ...givenFor(tracing, 'joint'), paths: 1 }
+    const options = { ...optionsFor(tracing, 'joint'), paths: 1 }
     return tracing.random.repeat(count, (random) => {
-      const belief = part.at(points, { ...given, purpose, random })
+      const belief = part.at(points, { ...options, purpose, random })
       const believed = Belief.mapDraws(belief, (gaussian) => Gaussian.sample(gaussian, random, 1), { latent: true })
-      const drawn = Process.drawFrom(part, points, { ...given, random })
+      const drawn = Process.drawFrom(part, points, { ...options, random })
       return Tensor.concat([drawn, Tensor.reshape(believed, drawn.shape)])
     })
   }
@@ -61,7 +61,8 @@ export const sampleMoments = (
   const probe = probeOf(process, pairs(pointwise ? 'marginals' : 'joint'), environment)
   return {
     name: 'sample moments',
-    remedy: 'Make draw and at describe one distribution: a deviation multiplies the noise, and not a variance',
+    remedy:
+      'Make draw and at describe one distribution: a deviation multiplies a standard normal draw, and not a variance',
     cases,
     test: async (one) => {
       // So many draws are worth compiling for, even while a case shrinks.

@@ -28,14 +28,16 @@ export const taskCases = (
   })
 }
 
-export interface Points {
+export interface MaskedPoints {
   readonly x: Tensor
   readonly y: Tensor
   readonly mask: Tensor
 }
 
 /** The context, if there is one; and all that was observed, if the queries have a `y`. */
-export const taskOf = (inputs: Readonly<Record<string, Tensor>>): { context?: Points; observed?: Points } => {
+export const taskOf = (
+  inputs: Readonly<Record<string, Tensor>>,
+): { context?: MaskedPoints; observed?: MaskedPoints } => {
   const { x, y, contextX, contextY, contextMask } = inputs
   const ones = ({ shape }: Tensor): Tensor => Tensor.broadcast(1, [shape[0]])
   const context = contextX && {
@@ -45,7 +47,7 @@ export const taskOf = (inputs: Readonly<Record<string, Tensor>>): { context?: Po
   }
   const targets = y && { x, y, mask: ones(x) }
   if (!context || !targets) return { context, observed: targets }
-  const both = (key: keyof Points): Tensor => Tensor.concat([context[key], targets[key]])
+  const both = (key: keyof MaskedPoints): Tensor => Tensor.concat([context[key], targets[key]])
   return { context, observed: { x: both('x'), y: both('y'), mask: both('mask') } }
 }
 
@@ -88,7 +90,7 @@ const withContext = (one: Case, context: readonly number[]): Change => ({
 
 const rounds = 128
 
-/** Draws of the two sides with independent noise differ symmetrically if they have one distribution. */
+/** Draws of the two sides with independent seeds differ symmetrically if they have one distribution. */
 const agreeInDistribution = async (sides: readonly [Read, Case][]): Promise<boolean> => {
   const [left, right] = await Promise.all(
     sides.map(([read, one], side) =>
@@ -205,7 +207,8 @@ export const contextLaws = (subject: TaskSubject, cases: readonly Case[], duplic
 /** The subject's probe must pass the queries' `y` on as observed. */
 export const hiddenTargets = (subject: TaskSubject, cases: readonly Case[], outputs: number): Law => ({
   name: 'hidden targets',
-  remedy: 'Read what was observed only to draw a latent that owes a divergence, as Encoder.latent does',
+  remedy:
+    'Read what was observed only to draw a latent with a KL divergence, as Encoder.latent does, and declare Trait.latentPath',
   cases: cases.map((one) => withInputs(one, { y: scatter(one.inputs.x.length, outputs, one.seed) })),
   test: (one) =>
     unchangedBy(subject, 'In training, adding 1 to the y of the targets', one, {

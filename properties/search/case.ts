@@ -10,7 +10,7 @@ export interface Case {
   readonly parameters: Readonly<Record<string, Float64Array>>
   /** The subject's own parameters, with their ranges. */
   readonly declared: Declared
-  /** For the law's own choices, and for the subject's noise. */
+  /** For the law's own choices, and for the subject's random draws. */
   readonly seed: number
   /** It is being shrunk, so its shape may never come again and is not worth compiling. */
   readonly shrinking?: boolean

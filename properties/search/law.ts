@@ -4,12 +4,12 @@ import type { LawName } from './law-names.js'
 import { allFinite, difference, largest, shown } from './numbers.js'
 import { type Measurement, toleranceFor } from './rounding.js'
 
-export interface Breach {
+export interface Violation {
   readonly problem: string
   readonly eigenvalue?: number
 }
 
-export type Verdict = 'held' | 'passed over' | Breach
+export type Verdict = 'held' | 'passed over' | Violation
 
 export interface Law {
   readonly name: LawName
@@ -36,8 +36,8 @@ export const agree = async (
   return { problem: `${what} by ${shown(error)}, where rounding explains ${tolerance.toExponential(0)}` }
 }
 
-/** The first breach among some tests, which run in turn. */
-export const firstBreach = async (tests: readonly (() => Promise<Verdict>)[]): Promise<Verdict> => {
+/** The first violation among some tests, which run in turn. */
+export const firstViolation = async (tests: readonly (() => Promise<Verdict>)[]): Promise<Verdict> => {
   let overall: Verdict = 'passed over'
   for (const test of tests) {
     const verdict = await test()

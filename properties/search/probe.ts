@@ -107,7 +107,7 @@ export const besideOne =
   }
 
 /** The parameters that `build` reads. It only traces, so it is also how a check learns what kind of subject it has. */
-export const survey = async <Behaviour>(
+export const parametersOf = async <Behaviour>(
   part: Component<string, Behaviour>,
   inputs: Shapes,
   build: Build<Behaviour>,
@@ -124,7 +124,7 @@ const mostColumns = 1024
  * takes; else for the least that it takes. If there is none, its own error says why.
  */
 export const widthsOf = async (
-  surveyAt: (columns: number) => Promise<Declared>,
+  parametersAt: (columns: number) => Promise<Declared>,
   given: readonly number[] | undefined,
   usual: readonly number[],
 ): Promise<Map<number, Declared>> => {
@@ -132,7 +132,7 @@ export const widthsOf = async (
   const refusals: unknown[] = []
   const attempt = async (columns: number): Promise<void> => {
     try {
-      found.set(columns, await surveyAt(columns))
+      found.set(columns, await parametersAt(columns))
     } catch (error) {
       if (given || !isStochosError(error) || !['ModelError', 'ShapeError'].includes(error._tag)) throw error
       refusals.push(error)

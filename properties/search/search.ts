@@ -1,7 +1,7 @@
 import { isStochosError } from 'stochos'
 import type { Counterexample, LawResult, Report } from '../report.js'
 import type { Case } from './case.js'
-import type { Breach, Law, Verdict } from './law.js'
+import type { Violation, Law, Verdict } from './law.js'
 import { byComplexity, changedParameters, shrink } from './shrink.js'
 
 export interface Search {
@@ -14,14 +14,14 @@ export interface Search {
   readonly admits?: (one: Case) => boolean
 }
 
-/** Cases that run together share the loan of a program. */
+/** Cases that run together share one compiled program. */
 const together = 128
 
 /** The simplest failures that are shrunk. One alone may end at a figure with more points than another needs. */
 const starts = 3
 
 /** A covariance that no jitter mends is a finding about the subject, and no fault of the caller. */
-const judge = (law: Law, one: Case): Promise<Verdict> =>
+const verdictOf = (law: Law, one: Case): Promise<Verdict> =>
   law.test(one).catch((error: unknown) => {
     if (!isStochosError(error) || error._tag !== 'FactorizationError') throw error
     return { problem: `${error.matrix} is not positive definite` }
@@ -29,14 +29,14 @@ const judge = (law: Law, one: Case): Promise<Verdict> =>
 
 const counterexampleOf = async (
   law: Law,
-  failures: ReadonlyMap<Case, Breach>,
+  failures: ReadonlyMap<Case, Violation>,
   search: Search,
 ): Promise<Counterexample> => {
   const found = new Map(failures)
   const fails = async (one: Case): Promise<boolean> => {
     const columns = one.inputs.x?.[0].length
     if ((columns !== undefined && !search.columns.includes(columns)) || search.admits?.(one) === false) return false
-    const verdict = await judge(law, one).catch((error: unknown) => {
+    const verdict = await verdictOf(law, one).catch((error: unknown) => {
       // A move may take a parameter out of its range, or leave it with the wrong shape.
       if (isStochosError(error) && ['OptionError', 'DataError'].includes(error._tag)) return 'passed over'
       throw error
@@ -45,10 +45,10 @@ const counterexampleOf = async (
     return typeof verdict === 'object'
   }
   for (const start of [...failures.keys()].sort(byComplexity).slice(0, starts)) await shrink(start, fails)
-  const [best, breach] = [...found].reduce((least, next) => (byComplexity(next[0], least[0]) < 0 ? next : least))
+  const [best, violation] = [...found].reduce((least, next) => (byComplexity(next[0], least[0]) < 0 ? next : least))
   const tables = Object.entries(best.inputs).filter(([, table]) => table.length > 0)
   return {
-    ...breach,
+    ...violation,
     remedy: law.remedy,
     inputs: Object.fromEntries(tables.map(([name, table]) => [name, table.map((row) => [...row])])),
     parameters: Object.fromEntries(changedParameters(best).map((name) => [name, [...best.parameters[name]]])),
@@ -58,11 +58,11 @@ const counterexampleOf = async (
 
 const resultOf = async (law: Law, search: Search): Promise<LawResult> => {
   const { name } = law
-  const failures = new Map<Case, Breach>()
+  const failures = new Map<Case, Violation>()
   let cases = 0
   for (let start = 0; start < law.cases.length && failures.size === 0; start += together) {
     const batch = law.cases.slice(start, start + together)
-    for (const [place, verdict] of (await Promise.all(batch.map((one) => judge(law, one)))).entries()) {
+    for (const [place, verdict] of (await Promise.all(batch.map((one) => verdictOf(law, one)))).entries()) {
       if (verdict !== 'passed over') cases++
       if (typeof verdict === 'object') failures.set(batch[place], verdict)
     }

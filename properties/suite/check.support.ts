@@ -14,7 +14,7 @@ export const checking =
     check(subject, { ...own, ...options } as Options)
 
 /** A plausible definition, and the law that it breaks. */
-export interface Mistake {
+export interface WrongDefinition {
   readonly name: string
   readonly law: LawName
   readonly check: Check

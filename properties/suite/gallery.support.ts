@@ -1,7 +1,7 @@
 // Definitions that look right and are not. Each is checked with the default settings.
 import { Encoder, Gaussian, Implicit, Kernel, Likelihood, Objective, Process, Setting, Tensor, Trait } from 'stochos'
 import { checkEncoder, checkImplicit, checkLikelihood, checkObjective, checkProcess } from 'stochos/properties'
-import { checking, type Mistake } from './check.support.js'
+import { checking, type WrongDefinition } from './check.support.js'
 import { wrongKernels } from './wrong-kernels.support.js'
 
 const { abs, add, div, dot, exp, expandDims, log, matmul, mul, neg, square, sub, sum } = Tensor
@@ -63,8 +63,8 @@ const overconfident = Likelihood.define({
 const hardStep = Implicit.define({
   name: 'hardStep',
   params: { spread: 1 },
-  value: (point, { spread }, { noise }) =>
-    mul(noise.normal([]), Tensor.less(mul(spread, noise.normal([])), dot(point, noise.normal(point.shape)))),
+  value: (point, { spread }, { random }) =>
+    mul(random.normal([]), Tensor.less(mul(spread, random.normal([])), dot(point, random.normal(point.shape)))),
 })
 
 const centred = Process.define({
@@ -93,7 +93,7 @@ const scaledDivergence = Objective.define({
   value: (problem) => mul(problem.scale, Objective.elbo().value({ ...problem, scale: Tensor.constant(1) })),
 })
 
-export const gallery: readonly Mistake[] = [
+export const gallery: readonly WrongDefinition[] = [
   ...wrongKernels,
   { name: 'An encoder that favours early points', law: 'context order', check: checking(checkEncoder, recency()) },
   {

@@ -1,13 +1,13 @@
 import { Kernel, type Operand, Tensor } from 'stochos'
 import { checkKernel, type LawName } from 'stochos/properties'
-import { checking, type Mistake } from './check.support.js'
+import { checking, type WrongDefinition } from './check.support.js'
 
 const { abs, add, div, dot, exp, mul, neg, relu, sin, sqrt, square, sub, sum, tanh } = Tensor
 
 type Value = (x: Tensor, y: Tensor, params: Record<'lengthscale' | 'period', Tensor>) => Operand
 type Claims = Partial<Record<'stationary' | 'isotropic' | 'differentiable', boolean>> & { readonly period?: 'period' }
 
-const wrong = (name: string, law: LawName, value: Value, claims: Claims = {}): Mistake => {
+const wrong = (name: string, law: LawName, value: Value, claims: Claims = {}): WrongDefinition => {
   const kernel = Kernel.define({ name: 'wrong', params: { lengthscale: 1, period: 1 }, value, ...claims })
   return { name, law, check: checking(checkKernel, kernel()) }
 }
@@ -16,7 +16,7 @@ const definiteness = 'positive semi-definiteness'
 const matern32 = (r: Tensor): Tensor => mul(add(1, mul(Math.sqrt(3), r)), exp(mul(-Math.sqrt(3), r)))
 const wave = (phase: Tensor, lengthscale: Tensor): Tensor => exp(mul(-2, sum(square(div(sin(phase), lengthscale)))))
 
-export const wrongKernels: readonly Mistake[] = [
+export const wrongKernels: readonly WrongDefinition[] = [
   wrong('Periodic on Euclidean distance', definiteness, (x, y, { lengthscale, period }) =>
     wave(mul(Math.PI, Kernel.distance(x, y, period)), lengthscale),
   ),

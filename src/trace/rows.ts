@@ -1,7 +1,7 @@
 import { singleNumber } from '../../dsl/number-array.js'
 import type { Objective, Problem } from '../../dsl/objective/objective.js'
 import type { Observations } from '../../dsl/points.js'
-import type { InitialData } from '../../dsl/process/initialization.js'
+import { type InitialData, initialDataFrom } from '../../dsl/process/initialization.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'
@@ -18,7 +18,7 @@ const startingRows = 2048
 const initialDataOf = ({ x }: Dataset, scaling: Scaling, seed: number): InitialData => {
   const fromDataUnits: InitialData['fromDataUnits'] = (points) => standardized({ x: points }, scaling).x
   const chosen = (): number[] => epochs(x.shape[0], startingRows, seed, 'starting rows')(0)
-  return { fromDataUnits, inputs: () => fromDataUnits(takeRows(x, chosen())), inner: false }
+  return initialDataFrom(() => fromDataUnits(takeRows(x, chosen())), fromDataUnits)
 }
 
 /** The observations at some rows of a data set that has this many. */

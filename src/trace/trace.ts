@@ -136,7 +136,7 @@ export class Trace<Behaviour, Root = unknown> {
     const draws = drawsFor(this.seed, name)
     return {
       shape: deferred.shape,
-      data: new Float64Array(sizeOf(deferred.shape)).map((_, index) => deferred.start(draws, index)),
+      data: new Float64Array(sizeOf(deferred.shape)).map((_, index) => deferred.initial(draws, index)),
     }
   }
 }
