@@ -62,7 +62,7 @@ export const showReport = ({ subject, laws }: Report): string => {
       counterexample
         ? [`  ✗ ${name}`, ...showViolation(counterexample).map((line) => `      ${line}`)]
         : cases === 0
-          ? `  ? ${name} (untested: no case could be tested)`
+          ? `  ? ${name} (untested: every case was passed over)`
           : `  ✓ ${name} (${cases} ${cases === 1 ? 'case' : 'cases'})`,
     ),
   ].join('\n')
