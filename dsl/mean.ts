@@ -10,7 +10,7 @@ import {
   type Site,
 } from './component/component.js'
 import { callable, required, type Settings } from './component/setting.js'
-import { deferred, real } from './param.js'
+import { deferred, real } from './component/param.js'
 import * as T from './tensor/index.js'
 import type { Operand, Tensor } from './tensor/node.js'
 import { showShape, sizeOf } from './tensor/shape.js'

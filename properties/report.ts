@@ -1,5 +1,5 @@
 import { run, type Verb } from 'stochos'
-import type { LawName } from './search/law-names.js'
+import type { LawName } from './law-names.js'
 
 /** The fewest and simplest numbers found that break a law. */
 export interface Counterexample {

@@ -4,7 +4,7 @@ import { threefry, uniformAt } from '../dsl/threefry.js'
 const streamFor = (purpose: string): number =>
   [...purpose].reduce((hash, letter) => threefry(hash, 0, letter.charCodeAt(0), 0), 0)
 
-/** Seeded draws on the host. Each purpose has its own stream, so adding one part to a model moves no other's start. */
+/** Seeded draws on the host. Each purpose has its own stream, so adding one part to a model moves no other's initial values. */
 export const drawsFor = (seed: number, purpose: string): Draws => {
   const stream = streamFor(purpose)
   let counter = 0

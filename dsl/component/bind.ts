@@ -1,6 +1,6 @@
 import { asStochosError, failure } from '../errors.js'
 import { lookup, mapValues } from '../lookup.js'
-import type { Param } from '../param.js'
+import type { Param } from './param.js'
 import type { Tensor } from '../tensor/node.js'
 import { sameShape, type Shape, showShape } from '../tensor/shape.js'
 import { type Component, type Deferred, isComponent, isParam, type Site } from './component.js'

@@ -1,5 +1,5 @@
-import { fromNested } from '../number-array.js'
-import type { Param } from '../param.js'
+import { fromNested } from '../tensor/number-array.js'
+import type { Param } from './param.js'
 import type { Component } from './component.js'
 
 const longest = 400

@@ -3,7 +3,7 @@ import { boolean, optional, readSettings, required, wholeNumber } from '../compo
 import { type Activation, activationName, alternating, bayesianAffine, hiddenLayers, tanh } from '../network/dense.js'
 import { convolution, image, imageSettings, type ImageShape, pooling } from '../network/image.js'
 import { anyNetwork, compose, type Network } from '../network/network.js'
-import { frozen } from '../param.js'
+import { frozen } from '../component/param.js'
 import * as T from '../tensor/index.js'
 import { define, type Implicit } from './implicit.js'
 

@@ -1,6 +1,6 @@
 import type { Monoid } from 'fp-ts/lib/Monoid.js'
 import { listOf, ofRole, required } from '../component/setting.js'
-import type { Param } from '../param.js'
+import type { Param } from '../component/param.js'
 import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
 import { define, type Kernel, type Widest } from './kernel.js'

@@ -1,7 +1,7 @@
 import { requireOneOrEach } from '../component/checks.js'
 import { withParts } from '../component/component.js'
 import { numberWhere, optional, required, wholeNumber } from '../component/setting.js'
-import { deferred, type Param } from '../param.js'
+import { deferred, type Param } from '../component/param.js'
 import * as T from '../tensor/index.js'
 import { anyKernel } from './algebra.js'
 import { define, type Kernel } from './kernel.js'

@@ -1,6 +1,6 @@
 import { listOf, optional, required, satisfying, wholeNumber } from '../component/setting.js'
 import { anyNetwork, flatten, fromFunction, type Network } from '../network/network.js'
-import { type Param, real } from '../param.js'
+import { type Param, real } from '../component/param.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { type Site, withParts } from '../component/component.js'

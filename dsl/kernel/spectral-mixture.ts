@@ -1,4 +1,4 @@
-import { real } from '../param.js'
+import { real } from '../component/param.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { showShape } from '../tensor/shape.js'

@@ -1,7 +1,7 @@
 import { requireOneOrEach } from '../component/checks.js'
 import { defineComponent } from '../component/component.js'
 import { normalLogDensity } from '../gaussian/index.js'
-import type { Param } from '../param.js'
+import type { Param } from '../component/param.js'
 import { onePerValue } from '../points.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'

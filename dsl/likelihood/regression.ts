@@ -1,6 +1,6 @@
-import { rangeOf } from '../constraint.js'
-import { fromNested } from '../number-array.js'
-import { type Param, positive } from '../param.js'
+import { rangeOf } from '../component/constraint.js'
+import { fromNested } from '../tensor/number-array.js'
+import { type Param, positive } from '../component/param.js'
 import * as T from '../tensor/index.js'
 import { define } from './define.js'
 

@@ -10,7 +10,7 @@ import { type Model, model, type ModelOptions, type Training } from '../model.js
 import type { ImageShape } from '../network/image.js'
 import { elbo } from '../objective/elbo.js'
 import { adam } from '../optimizer/index.js'
-import { fixed } from '../param.js'
+import { fixed } from '../component/param.js'
 import { vip as vipLayer } from '../process/implicit.js'
 import { inner } from '../process/inner.js'
 import type { Layer } from '../process/layer.js'

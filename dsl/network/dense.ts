@@ -9,8 +9,8 @@ import {
   required,
   wholeNumber,
 } from '../component/setting.js'
-import type { Nested } from '../number-array.js'
-import { deferred, type Param } from '../param.js'
+import type { Nested } from '../tensor/number-array.js'
+import { deferred, type Param } from '../component/param.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { sameShape, type Shape, showShape } from '../tensor/shape.js'

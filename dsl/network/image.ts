@@ -1,6 +1,6 @@
 import type { Site } from '../component/component.js'
 import { oneOf, optional, required, wholeNumber } from '../component/setting.js'
-import { deferred } from '../param.js'
+import { deferred } from '../component/param.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { type Shape, showShape, sizeOf } from '../tensor/shape.js'

@@ -3,6 +3,7 @@ import type { Args, Arguments, None } from '../component/component.js'
 import { failure, type Fault } from '../errors.js'
 import type { Observer } from '../likelihood/likelihood.js'
 import type { Observations } from '../points.js'
+import type { Assignment } from '../process/basis.js'
 import type { EvalOptions, ProcessBehaviour } from '../process/process.js'
 import { isTensor, type Tensor } from '../tensor/node.js'
 import { showShape } from '../tensor/shape.js'
@@ -38,9 +39,6 @@ export interface Objective<Needs extends string = string> {
   /** The best values of the parameters that it maximises over in closed form, if it has any. */
   closedFormOptimum?(problem: Problem): readonly Assignment[]
 }
-
-/** A parameter, as the tensor that its definition received, and a value for it in the same shape. */
-export type Assignment = readonly [parameter: Tensor, value: Tensor]
 
 export interface ObjectiveDefinition<S extends Settings, Needs extends string> {
   readonly name: string

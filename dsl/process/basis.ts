@@ -1,6 +1,5 @@
 import type { Site } from '../component/component.js'
 import type { Gaussian } from '../gaussian/gaussian.js'
-import type { Assignment } from '../objective/objective.js'
 import { isTensor, type Tensor } from '../tensor/node.js'
 import { sameShape, type Shape, showShape } from '../tensor/shape.js'
 import { quote } from '../wording.js'
@@ -21,6 +20,9 @@ export interface WeightPosterior {
   readonly mean: Tensor
   readonly factor: Tensor
 }
+
+/** A parameter, as the tensor that its definition received, and a value for it in the same shape. */
+export type Assignment = readonly [parameter: Tensor, value: Tensor]
 
 /** A process as Bayesian linear regression. */
 export interface LinearForm {

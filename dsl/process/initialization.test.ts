@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import type { Draws } from '../component/component.js'
-import type { NumberArray } from '../number-array.js'
+import type { NumberArray } from '../tensor/number-array.js'
 import { normalQuantile } from '../special.js'
 import { range } from '../tensor/shape.js'
 import { uniformAt } from '../threefry.js'

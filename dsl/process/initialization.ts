@@ -1,5 +1,5 @@
 import type { Draws } from '../component/component.js'
-import type { NumberArray } from '../number-array.js'
+import type { NumberArray } from '../tensor/number-array.js'
 import { range } from '../tensor/shape.js'
 
 /** What a process can initialise its deferred parameters from, when a fit first meets data. */

@@ -2,7 +2,7 @@ import type { Arguments, Bound, Declaration, Deferred, None, ParamDefaults } fro
 import { numberWhere, optional, type Settings, wholeNumber } from '../component/setting.js'
 import type { DenseGaussian } from '../gaussian/gaussian.js'
 import * as Gaussian from '../gaussian/index.js'
-import { deferred } from '../param.js'
+import { deferred } from '../component/param.js'
 import { type Points, pickOutputs } from '../points.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'

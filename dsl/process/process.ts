@@ -11,7 +11,7 @@ import {
 } from '../component/component.js'
 import { ofRole, type Settings } from '../component/setting.js'
 import { sample } from '../gaussian/index.js'
-import type { NumberArray } from '../number-array.js'
+import type { NumberArray } from '../tensor/number-array.js'
 import { type Held, type Narrowed, type OutputCount, type OutputsIn, outputsOf, type Stated } from '../outputs.js'
 import type { Observations, Points } from '../points.js'
 import * as T from '../tensor/index.js'

@@ -9,7 +9,7 @@ import * as Network from '../network/index.js'
 import * as Objective from '../objective/index.js'
 import { adam, lbfgs } from '../optimizer/index.js'
 import type { Optimizer } from '../optimizer/optimizer.js'
-import * as Prior from '../prior.js'
+import * as Prior from '../component/prior.js'
 import * as Process from '../process/index.js'
 import { priorOf } from '../process/learned-prior.js'
 

@@ -1,4 +1,4 @@
-import { fromNested, type Nested } from '../number-array.js'
+import { fromNested, type Nested } from './number-array.js'
 import { quote } from '../wording.js'
 import { equal } from './elementwise.js'
 import { broadcast, expandDims } from './movement.js'

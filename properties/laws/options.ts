@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { Setting, type VerbOptions } from 'stochos'
 import { folded, isRange, points } from '../generators/points.js'
 import { type Case, caseOf, type Declared } from '../search/case.js'
-import { type LawName, lawNames } from '../search/law-names.js'
+import { type LawName, lawNames } from '../law-names.js'
 import { drawsFrom, mapTable, range, type Table } from '../search/numbers.js'
 
 export type Range = readonly [lower: number, upper: number]

@@ -1,6 +1,6 @@
 import type { Precision } from 'stochos'
 import type { Case } from './case.js'
-import type { LawName } from './law-names.js'
+import type { LawName } from '../law-names.js'
 import { allFinite, difference, largest, shown } from './numbers.js'
 import { type Measurement, toleranceFor } from './rounding.js'
 

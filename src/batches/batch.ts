@@ -1,4 +1,4 @@
-import type { NumberArray } from '../../dsl/number-array.js'
+import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import type { Dataset, PointSet } from '../data/dataset.js'
 import type { Scaling } from '../data/scaling.js'
 

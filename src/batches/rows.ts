@@ -1,4 +1,4 @@
-import { singleNumber } from '../../dsl/number-array.js'
+import { singleNumber } from '../../dsl/tensor/number-array.js'
 import { counterLimit } from '../../dsl/tensor/random.js'
 import { scalingWith } from '../checks/data.js'
 import { type Dataset, rowCount, selectRows } from '../data/dataset.js'

@@ -1,4 +1,4 @@
-import type { NumberArray } from '../../dsl/number-array.js'
+import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { scalingOfTasks } from '../checks/data.js'
 import { type Scaling, standardized } from '../data/scaling.js'

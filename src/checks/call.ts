@@ -1,6 +1,6 @@
 import { failure } from '../../dsl/errors.js'
-import { fromNested, type Nested } from '../../dsl/number-array.js'
-import type { Bounds, Param } from '../../dsl/param.js'
+import { fromNested, type Nested } from '../../dsl/tensor/number-array.js'
+import type { Bounds, Param } from '../../dsl/component/param.js'
 import { sameShape, type Shape, showShape, sizeOf } from '../../dsl/tensor/shape.js'
 import { quote } from '../../dsl/wording.js'
 

@@ -1,6 +1,6 @@
 import { hasRole, isOptions } from '../../dsl/component/setting.js'
 import type { Support } from '../../dsl/likelihood/likelihood.js'
-import type { NumberArray } from '../../dsl/number-array.js'
+import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { counted, nearestName, quote } from '../../dsl/wording.js'
 import { dataError, joinRows, readInputs, readTable, type Rows, type RowsWithGaps, takeRows } from './table.js'

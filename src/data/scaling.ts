@@ -1,5 +1,5 @@
 import type { Model } from '../../dsl/model.js'
-import type { NumberArray } from '../../dsl/number-array.js'
+import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { machineEpsilon, type Precision } from '../precision.js'
 import { type Dataset, outputAt, type PointSet } from './dataset.js'

@@ -1,6 +1,6 @@
 import { numberWhere, optional, readSettings, wholeNumber, within } from '../../dsl/component/setting.js'
 import { failure, refuse } from '../../dsl/errors.js'
-import { isList } from '../../dsl/number-array.js'
+import { isList } from '../../dsl/tensor/number-array.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { counted, quote } from '../../dsl/wording.js'
 import { epochs } from '../draws.js'

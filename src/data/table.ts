@@ -1,5 +1,5 @@
 import { failure } from '../../dsl/errors.js'
-import { isList, type NumberArray } from '../../dsl/number-array.js'
+import { isList, type NumberArray } from '../../dsl/tensor/number-array.js'
 import { counted, quote } from '../../dsl/wording.js'
 
 type Numbers =

@@ -1,7 +1,7 @@
 import { hasRole } from '../../dsl/component/setting.js'
 import type { Support } from '../../dsl/likelihood/likelihood.js'
 import type { Model } from '../../dsl/model.js'
-import type { NumberArray } from '../../dsl/number-array.js'
+import type { NumberArray } from '../../dsl/tensor/number-array.js'
 
 /** One task's points, checked. The context comes first. */
 export interface CheckedTask {

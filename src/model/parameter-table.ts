@@ -1,7 +1,7 @@
 import { isParam } from '../../dsl/component/component.js'
 import { showValue } from '../../dsl/component/formula.js'
 import { validate } from '../../dsl/component/tree.js'
-import type { Param } from '../../dsl/param.js'
+import type { Param } from '../../dsl/component/param.js'
 import { counted } from '../../dsl/wording.js'
 import type { ModelState } from './state.js'
 

@@ -8,7 +8,7 @@ import {
   type ValuesOf,
   wholeNumber,
 } from '../../dsl/component/setting.js'
-import { toNested } from '../../dsl/number-array.js'
+import { toNested } from '../../dsl/tensor/number-array.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { type Data, type Dataset, outputAt } from '../data/dataset.js'
 import type { Fitted } from '../model/fitted.js'

@@ -1,6 +1,6 @@
 import { failure, isStochosError } from '../../dsl/errors.js'
 import { classesOf } from '../../dsl/likelihood/likelihood.js'
-import { toNested } from '../../dsl/number-array.js'
+import { toNested } from '../../dsl/tensor/number-array.js'
 import { dataFor } from '../checks/data.js'
 import { type Data, type Dataset, readData, rowCount } from '../data/dataset.js'
 import { dataError } from '../data/table.js'

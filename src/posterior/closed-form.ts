@@ -48,7 +48,7 @@ export const withClosedFormOptimum = async (
   const { trace, outputs } = traced
   const { values, jitter } = await compute(state.environment, { outputs, feeds: trace.feeds, jitter: state.jitter })
   return {
-    ...withValues(state, new Map(trace.variables.map(({ param, name, start }) => [param, values[name] ?? start]))),
+    ...withValues(state, new Map(trace.variables.map(({ param, name, initial }) => [param, values[name] ?? initial]))),
     jitter,
   }
 }

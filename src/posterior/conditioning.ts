@@ -7,15 +7,18 @@ import { type Dataset, rowCount } from '../data/dataset.js'
 import { type Scaling, standardized } from '../data/scaling.js'
 import { columnsOf, type ModelState, withValues } from '../model/state.js'
 import { compute, type Environment, type Jitter } from '../runtime/session.js'
-import type { Trace } from '../trace/trace.js'
-import { traceOf } from '../trace/trace.js'
+import { type Trace, traceOf } from '../trace/trace.js'
 
 /** The process's summary of some data, if it makes one. */
 export const traceSummary = (trace: Trace<ModelBehaviour>, data: Dataset, scaling: Scaling): Summary | undefined => {
   const { process, likelihood } = trace.behaviour
   if (!process.summarize) return undefined
   const observed = trace.observations(standardized(data, scaling))
-  return process.summarize(observed, likelihood(observed, process.outputs).noise, trace.given({ purpose: 'marginals' }))
+  return process.summarize(
+    observed,
+    likelihood(observed, process.outputs).noise,
+    trace.evalOptions({ purpose: 'marginals' }),
+  )
 }
 
 /** Computes the process's summary of these data, once, for all later predictions. */
@@ -36,11 +39,11 @@ export const conditionOn = async (
   const settings = { environment, seed: state.seed ?? environment.seed }
   // Evaluating one point gives every weight its value, also those that no summary reads.
   const columns = rowCount(data) > 0 ? data.x.shape[1] : columnsOf(state)
-  if (columns) trace.behaviour.process.at({ x: zeros([1, columns]) }, trace.given({ purpose: 'marginals' }))
+  if (columns) trace.behaviour.process.at({ x: zeros([1, columns]) }, trace.evalOptions({ purpose: 'marginals' }))
   if (rowCount(data) === 0)
-    return { ...withValues(state, trace.starts), ...settings, conditioning: undefined, jitter: [] }
+    return { ...withValues(state, trace.initialValues), ...settings, conditioning: undefined, jitter: [] }
   const scaling = scalingWith(state, data, environment)
   const outputs = traceSummary(trace, data, scaling) ?? {}
   const { values: summary, jitter } = await compute(environment, { outputs, feeds: trace.feeds, jitter: leastJitter })
-  return { ...withValues(state, trace.starts), ...settings, scaling, conditioning: { data, summary }, jitter }
+  return { ...withValues(state, trace.initialValues), ...settings, scaling, conditioning: { data, summary }, jitter }
 }

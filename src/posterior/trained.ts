@@ -1,6 +1,6 @@
-import { constrain, rangeOf, startsInside } from '../../dsl/constraint.js'
+import { constrain, rangeOf, startsInside } from '../../dsl/component/constraint.js'
 import { lookup } from '../../dsl/lookup.js'
-import type { NumberArray } from '../../dsl/number-array.js'
+import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import type { Objective } from '../../dsl/objective/objective.js'
 import { interpret } from '../backends/reference/interpret.js'
 import type { BatchSource } from '../batches/batches.js'
@@ -13,15 +13,15 @@ import { traceClosedFormOptimum, withClosedFormOptimum } from './closed-form.js'
 import { conditionOn, traceSummary } from './conditioning.js'
 
 /** From the optimiser's numbers back to a value. What did not move keeps its exact value, and rounding cannot leave the range. */
-const constrained = ({ param, slot, input, start }: Variable, free: Float64Array, feeds: Feeds): NumberArray => {
+const constrained = ({ param, slot, input, initial }: Variable, free: Float64Array, feeds: Feeds): NumberArray => {
   const [values] = interpret([constrain(param, input)], new Map([[slot, free]]))
   const [lower, upper] = rangeOf(param)
   const unmoved = lookup(feeds, slot)
   const kept = (value: number, place: number): number =>
-    free[place] === unmoved[place] && !startsInside(param, start.data[place])
-      ? start.data[place]
+    free[place] === unmoved[place] && !startsInside(param, initial.data[place])
+      ? initial.data[place]
       : Math.min(upper, Math.max(lower === 0 ? Number.MIN_VALUE : lower, value))
-  return { shape: start.shape, data: values.map(kept) }
+  return { shape: initial.shape, data: values.map(kept) }
 }
 
 export type TrainedState = ModelState & { readonly environment: Environment }
@@ -35,7 +35,7 @@ export const trainedState =
     environment: Environment,
   ) =>
   ({ point, jitter }: Pick<Outcome, 'point'> & Partial<Outcome>): TrainedState => {
-    const values = trace.starts
+    const values = trace.initialValues
     variables.forEach((variable, place) => values.set(variable.param, constrained(variable, point[place], feeds)))
     const seed = before.seed ?? environment.seed
     return {

@@ -78,7 +78,7 @@ export const traceQuery = (query: Query, purpose: EvalOptions['purpose']): Trace
   const points = trace.observations(standardized(query.points, scalingFor(query)))
   const context = feedSummary(trace, state)
   const observer = trace.behaviour.likelihood(points, state.model.outputs)
-  return { trace, model: state.model, points, observer, given: trace.given({ purpose, context, paths }) }
+  return { trace, model: state.model, points, observer, given: trace.evalOptions({ purpose, context, paths }) }
 }
 
 export const beliefOf = ({ trace, points: { x, output }, given }: TracedQuery): Belief =>

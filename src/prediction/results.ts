@@ -1,5 +1,5 @@
 import type { classifier, severalLatents } from '../../dsl/likelihood/likelihood.js'
-import { toNested } from '../../dsl/number-array.js'
+import { toNested } from '../../dsl/tensor/number-array.js'
 import type { Jitter } from '../runtime/session.js'
 
 /** A value at each point: a number for one output, else a list with a number for each output. */

@@ -41,7 +41,7 @@ export const tensorPredict =
     const scaling = state.scaling ?? noScaling(columns, model.targets)
     const scaled = { x: T.div(T.sub(x, centres(scaling.x)), spreads(scaling.x)), y: T.zeros([0]) }
     // Each call starts from the first random stream, as the verb does, so that all calls see the same draws.
-    const given = trace.given({
+    const given = trace.evalOptions({
       purpose: 'marginals',
       context: feedSummary(trace, state),
       paths,

@@ -1,6 +1,6 @@
 import { failure } from '../../dsl/errors.js'
 import { mapValues } from '../../dsl/lookup.js'
-import type { NumberArray } from '../../dsl/number-array.js'
+import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { epsilonInput, jitterInput } from '../../dsl/tensor/factorize.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'

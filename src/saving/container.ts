@@ -3,7 +3,7 @@ import { bytesToHex } from '@noble/hashes/utils.js'
 import * as t from 'io-ts'
 import { wholeNumber } from '../../dsl/component/setting.js'
 import { failure } from '../../dsl/errors.js'
-import type { NumberArray } from '../../dsl/number-array.js'
+import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'
 import { quote } from '../../dsl/wording.js'
 

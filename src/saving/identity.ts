@@ -9,7 +9,7 @@ import type { TracedObjective } from '../trace/objective.js'
 import { digest } from './container.js'
 
 /**
- * What tells one fit from another. A stream is known by its first batch. It takes only what the caller gave: starting
+ * What tells one fit from another. A stream is known by its first batch. It takes only what the caller gave: initial
  * values that stochos computes, such as k-means centres, may differ in their last bits on another release or runtime.
  */
 export const identityOf = (
@@ -27,7 +27,7 @@ export const identityOf = (
     isParam(part) ? [part.trainable, part.value] : part.name,
   ])
   return {
-    model: digest([parts, model.standardize, variables.map(({ start }) => start.shape)], []),
+    model: digest([parts, model.standardize, variables.map(({ initial }) => initial.shape)], []),
     data: digest(
       [batches.count, arrays.map(({ shape }) => shape)],
       arrays.map(({ data }) => data),

@@ -10,7 +10,7 @@ import {
 } from '../../dsl/component/setting.js'
 import { refuse } from '../../dsl/errors.js'
 import type { Model } from '../../dsl/model.js'
-import { fromNested, type Nested, type NumberArray, toNested } from '../../dsl/number-array.js'
+import { fromNested, type Nested, type NumberArray, toNested } from '../../dsl/tensor/number-array.js'
 import { decode } from '../../dsl/spec/decode.js'
 import { encode, type Json } from '../../dsl/spec/encode.js'
 import { quote } from '../../dsl/wording.js'

@@ -1,12 +1,12 @@
 import type { Draws } from '../../dsl/component/component.js'
 import { finiteNumber, listOf, optional, satisfying, wholeNumber } from '../../dsl/component/setting.js'
-import { rangeOf } from '../../dsl/constraint.js'
+import { rangeOf } from '../../dsl/component/constraint.js'
 import { failure } from '../../dsl/errors.js'
 import { drawObservations } from '../../dsl/likelihood/outcomes.js'
 import { mapValues } from '../../dsl/lookup.js'
 import type { Model, ModelBehaviour } from '../../dsl/model.js'
-import { fromNested, type NumberArray, singleNumber } from '../../dsl/number-array.js'
-import type { Param } from '../../dsl/param.js'
+import { fromNested, type NumberArray, singleNumber } from '../../dsl/tensor/number-array.js'
+import type { Param } from '../../dsl/component/param.js'
 import { drawFrom } from '../../dsl/process/process.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { counterLimit, roundInput } from '../../dsl/tensor/random.js'
@@ -120,7 +120,7 @@ export const draw = (source: Model<number>, options?: DrawOptions): Tasks =>
       const batch = { x: trace.feed('x', stacked(tasks.map(({ x }) => x))), drawn: feedHyperparameters(trace, tasks) }
       const observations = trace.random.each(batch, ({ x, drawn }, random) => {
         const { process, likelihood } = trace.rebound(drawn)
-        const values = drawFrom(process, { x }, trace.given({ purpose: 'prior', random }), false)
+        const values = drawFrom(process, { x }, trace.evalOptions({ purpose: 'prior', random }), false)
         return drawObservations(likelihood({ x }, model.outputs), model, values, random)
       })
       trace.feeds.set(roundInput, Float64Array.of(round % counterLimit))

@@ -1,7 +1,7 @@
 import { readSettings, type Settings, type ValuesOf, within } from '../../dsl/component/setting.js'
 import { failure, isStochosError, refuse } from '../../dsl/errors.js'
 import { imageSettings, type ImageShape } from '../../dsl/network/image.js'
-import { isList } from '../../dsl/number-array.js'
+import { isList } from '../../dsl/tensor/number-array.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { counted, quote } from '../../dsl/wording.js'
 import { type Dataset, joinData, readData, readFields, rowCount, selectRows } from '../data/dataset.js'

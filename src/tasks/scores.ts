@@ -104,7 +104,7 @@ export const scoreTasks = async (
         trace.behaviour,
         task,
         source,
-        trace.given({ purpose: 'joint', paths }),
+        trace.evalOptions({ purpose: 'joint', paths }),
       )
       if (!problem.observer.noise)
         throw failure('ModelError', {

@@ -2,7 +2,7 @@ import { optional, wholeNumber } from '../../dsl/component/setting.js'
 import { floorSetting } from '../../dsl/encoder/combinators.js'
 import { failure } from '../../dsl/errors.js'
 import { addNoise, covariance } from '../../dsl/gaussian/index.js'
-import { type NumberArray, toNested } from '../../dsl/number-array.js'
+import { type NumberArray, toNested } from '../../dsl/tensor/number-array.js'
 import { exact } from '../../dsl/objective/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { range } from '../../dsl/tensor/shape.js'
@@ -118,7 +118,7 @@ export const oracle = <const Floor extends number = 0.1>(
             trace.rebound(one.drawn),
             one.task,
             source,
-            trace.given({ purpose: 'joint' }),
+            trace.evalOptions({ purpose: 'joint' }),
           )
           const gaussian = addNoise(process.at(data, given).gaussian, observer.noise as Tensor)
           return { mean: gaussian.mean, covariance: covariance(gaussian) }

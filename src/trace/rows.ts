@@ -1,4 +1,4 @@
-import { singleNumber } from '../../dsl/number-array.js'
+import { singleNumber } from '../../dsl/tensor/number-array.js'
 import type { Objective, Problem } from '../../dsl/objective/objective.js'
 import type { Observations } from '../../dsl/points.js'
 import { type InitialData, initialDataFrom } from '../../dsl/process/initialization.js'
@@ -12,12 +12,12 @@ import { takeRows } from '../data/table.js'
 import { epochs } from '../draws.js'
 import type { ModelTrace } from './trace.js'
 
-/** Starting values are found from at most this many rows, so that their cost does not grow with the data. */
-const startingRows = 2048
+/** Initial values are found from at most this many rows, so that their cost does not grow with the data. */
+const maxInitialRows = 2048
 
 const initialDataOf = ({ x }: Dataset, scaling: Scaling, seed: number): InitialData => {
   const fromDataUnits: InitialData['fromDataUnits'] = (points) => standardized({ x: points }, scaling).x
-  const chosen = (): number[] => epochs(x.shape[0], startingRows, seed, 'starting rows')(0)
+  const chosen = (): number[] => epochs(x.shape[0], maxInitialRows, seed, 'starting rows')(0)
   return initialDataFrom(() => fromDataUnits(takeRows(x, chosen())), fromDataUnits)
 }
 
@@ -56,7 +56,11 @@ export const rowProblem = (
     process,
     observer: likelihood(data, process.outputs),
     data,
-    given: trace.given({ purpose: 'training', observed: data, initial: initialDataOf(dataset, scaling, trace.seed) }),
+    given: trace.evalOptions({
+      purpose: 'training',
+      observed: data,
+      initial: initialDataOf(dataset, scaling, trace.seed),
+    }),
     scale: feeds.scale ? trace.feed('scale', feeds.scale) : T.constant(1),
   }
 }

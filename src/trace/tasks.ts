@@ -1,16 +1,15 @@
 import { failure } from '../../dsl/errors.js'
 import { mapValues } from '../../dsl/lookup.js'
 import type { ModelBehaviour } from '../../dsl/model.js'
-import { type NumberArray, singleNumber } from '../../dsl/number-array.js'
+import { type NumberArray, singleNumber } from '../../dsl/tensor/number-array.js'
 import type { Objective, Problem } from '../../dsl/objective/objective.js'
 import type { Observations } from '../../dsl/points.js'
-import { type EvalOptions } from '../../dsl/process/process.js'
+import type { EvalOptions } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { logSpread, type PaddedTasks, type TaskBatches } from '../batches/tasks.js'
 import type { TaskSource } from '../data/tasks.js'
-import type { Trace } from './trace.js'
-import { type ModelTrace } from './trace.js'
+import type { ModelTrace, Trace } from './trace.js'
 
 export const feedTasks = (trace: Trace<ModelBehaviour>, batch: PaddedTasks<NumberArray>): PaddedTasks<Tensor> =>
   mapValues(batch, (array, name) => trace.feed(name, array)) as PaddedTasks<Tensor>
@@ -55,7 +54,7 @@ export const objectiveOfTasks = (
       trace.behaviour,
       task,
       source,
-      trace.given({ purpose: 'training', random }),
+      trace.evalOptions({ purpose: 'training', random }),
     )
     // Under exact conditioning, score the targets only, or the noise collapses to zero.
     const mask = objective.targetsOnly || problem.process.conditioning === 'exact' ? targets : problem.data.mask

@@ -1,12 +1,12 @@
 import { bind, type ReadParam } from '../../dsl/component/bind.js'
 import { type Component, isParam } from '../../dsl/component/component.js'
 import { type Paths, validate } from '../../dsl/component/tree.js'
-import { constrain, numbersOf, unconstrain } from '../../dsl/constraint.js'
+import { constrain, numbersOf, unconstrain } from '../../dsl/component/constraint.js'
 import { failure } from '../../dsl/errors.js'
 import { lookup } from '../../dsl/lookup.js'
 import type { Model, ModelBehaviour } from '../../dsl/model.js'
-import type { NumberArray } from '../../dsl/number-array.js'
-import type { Param } from '../../dsl/param.js'
+import type { NumberArray } from '../../dsl/tensor/number-array.js'
+import type { Param } from '../../dsl/component/param.js'
 import type { Observations } from '../../dsl/points.js'
 import type { EvalOptions } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
@@ -24,7 +24,7 @@ export interface Variable {
   readonly param: Param
   readonly name: string
   /** Its value when tracing began, drawn if it had none. */
-  readonly start: NumberArray
+  readonly initial: NumberArray
   /** The name of the input. */
   readonly slot: string
   /** The input, which is unconstrained when an optimiser is to move it. */
@@ -64,8 +64,8 @@ export class Trace<Behaviour, Root = unknown> {
   }
 
   /** The value that each parameter read so far had, or was given. */
-  get starts(): Map<Param, NumberArray> {
-    return new Map(this.variables.map(({ param, start }) => [param, start]))
+  get initialValues(): Map<Param, NumberArray> {
+    return new Map(this.variables.map(({ param, initial }) => [param, initial]))
   }
 
   /** The trainable parameters that have priors, with their names. */
@@ -84,7 +84,7 @@ export class Trace<Behaviour, Root = unknown> {
     )
   }
 
-  given(known: Pick<EvalOptions, 'purpose'> & Partial<EvalOptions>): EvalOptions {
+  evalOptions(known: Pick<EvalOptions, 'purpose'> & Partial<EvalOptions>): EvalOptions {
     return { random: this.random, ...known }
   }
 
@@ -117,12 +117,15 @@ export class Trace<Behaviour, Root = unknown> {
     const known = this.seen.get(param)
     if (known) return known.value
     const name = lookup(this.paths, param)
-    const start = numbersOf(param) ?? this.draw(name, deferred)
+    const initial = numbersOf(param) ?? this.draw(name, deferred)
     const free = this.unconstrained && param.trainable
     const slot = `parameter ${name}`
-    const fed = this.feed(slot, free ? { ...start, data: start.data.map((value) => unconstrain(param, value)) } : start)
+    const fed = this.feed(
+      slot,
+      free ? { ...initial, data: initial.data.map((value) => unconstrain(param, value)) } : initial,
+    )
     const value = free ? constrain(param, fed) : fed
-    this.seen.set(param, { param, name, start, slot, input: fed, value })
+    this.seen.set(param, { param, name, initial, slot, input: fed, value })
     return value
   }
 

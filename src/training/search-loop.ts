@@ -24,14 +24,14 @@ export const startsOf = (optimizer: Optimizer, rule: SearchRule): number => {
 export const runSearch = (run: TrainingRun, optimizer: Optimizer, rule: SearchRule): Promise<Outcome> => {
   const { objective, environment, steps, history, report, snapshots } = run
   const { variables, feeds } = objective
-  const initial = Float64Array.from(variables.flatMap(({ slot }) => [...lookup(feeds, slot)]))
+  const initialPoint = Float64Array.from(variables.flatMap(({ slot }) => [...lookup(feeds, slot)]))
   const split = (point: Float64Array): Float64Array[] => {
     let end = 0
-    return variables.map(({ start }) => point.slice(end, (end += start.data.length)))
+    return variables.map(({ initial }) => point.slice(end, (end += initial.data.length)))
   }
   const copyOf = (point: Float64Array | undefined, use: string): Float64Array => {
-    if (point?.length === initial.length) return Float64Array.from(point)
-    const remedy = `Give a Float64Array of ${initial.length} numbers, like start.point`
+    if (point?.length === initialPoint.length) return Float64Array.from(point)
+    const remedy = `Give a Float64Array of ${initialPoint.length} numbers, like start.point`
     throw fault(optimizer, 'search', `it ${use} the point ${quote(point)}`, remedy)
   }
   const flat = objective.gradients.map((gradient) => T.reshape(gradient, [sizeOf(gradient.shape)]))
@@ -45,7 +45,11 @@ export const runSearch = (run: TrainingRun, optimizer: Optimizer, rule: SearchRu
     split(first.gradient).forEach((gradient, place) =>
       requireFinite(`the gradient by ${variables[place].name}`, gradient),
     )
-    const start: Iterate = { point: initial.slice(), value: -first.loss[0], gradient: first.gradient.map((x) => -x) }
+    const start: Iterate = {
+      point: initialPoint.slice(),
+      value: -first.loss[0],
+      gradient: first.gradient.map((x) => -x),
+    }
 
     // A search is a function of its evaluations, so a snapshot is their record, and resuming replays it.
     const record = new Map(snapshots?.resumed?.arrays)
@@ -78,7 +82,7 @@ export const runSearch = (run: TrainingRun, optimizer: Optimizer, rule: SearchRu
       return result
     }
 
-    let best = { point: split(initial), value: start.value }
+    let best = { point: split(initialPoint), value: start.value }
     const limit = steps * startsOf(optimizer, rule)
     const follow = async (): Promise<StopReason> => {
       if (!(await report([start.value]))) return 'aborted'

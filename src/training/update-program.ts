@@ -70,10 +70,10 @@ export const updateProgram = (
   const improved = batchAt ? ok : T.mul(ok, T.less(input(bestValue, []), value))
 
   const updates: Record<string, Tensor> = { [bestValue]: T.where(improved, value, input(bestValue, [])) }
-  const initial = new Map(feeds).set(bestValue, Float64Array.of(-3e38)).set(nextStep, Float64Array.of(0))
+  const initialState = new Map(feeds).set(bestValue, Float64Array.of(-3e38)).set(nextStep, Float64Array.of(0))
   const committedState = new Map<Tensor, Tensor>()
   const points: Record<string, Tensor> = {}
-  variables.forEach(({ name: parameter, slot, input: point, start }, place) => {
+  variables.forEach(({ name: parameter, slot, input: point, initial }, place) => {
     const state = Object.fromEntries((rule.state ?? []).map((key) => [key, input(`${key} of ${slot}`, point.shape)]))
     const result = rule.update({ point, gradient: gradients[place], gradientNorm: norm, state, coefficients }, settings)
     const checked = (what: string, updated: unknown): Tensor => {
@@ -85,11 +85,11 @@ export const updateProgram = (
     for (const [key, old] of Object.entries(state)) {
       const updated = checked(`state ${quote(key)}`, result?.state?.[key])
       committedState.set(updated, (updates[`${key} of ${slot}`] = T.where(ok, updated, old)))
-      initial.set(`${key} of ${slot}`, new Float64Array(start.data.length))
+      initialState.set(`${key} of ${slot}`, new Float64Array(initial.data.length))
     }
     updates[slot] = points[slot] = checked('point', result?.point)
     updates[bestOf(slot)] = T.where(improved, point, input(bestOf(slot), point.shape))
-    initial.set(bestOf(slot), lookup(feeds, slot))
+    initialState.set(bestOf(slot), lookup(feeds, slot))
   })
   // The new points read the state as it is committed, so that it is stored once and their loops fuse with its own.
   const unchanged = new Set(topologicalOrder([ok, ...variables.map(({ input }) => input)]))
@@ -98,7 +98,7 @@ export const updateProgram = (
   return {
     outputs: { value, norm, ok },
     updates: { ...updates, [nextStep]: T.where(ok, following, next) },
-    feeds: initial,
+    feeds: initialState,
     inputAt,
   }
 }

@@ -10,7 +10,7 @@ import {
   wholeNumber,
   within,
 } from '../../dsl/component/setting.js'
-import { rangeOf } from '../../dsl/constraint.js'
+import { rangeOf } from '../../dsl/component/constraint.js'
 import { failure, refuse } from '../../dsl/errors.js'
 import { mapValues } from '../../dsl/lookup.js'
 import type { EvalOptions } from '../../dsl/process/process.js'
@@ -109,7 +109,7 @@ const traceComponent = (component: Component, { seed }: Environment): TracedPart
     trace,
     part: trace.behaviour,
     random: trace.random,
-    given: (known) => trace.given(known),
+    given: (known) => trace.evalOptions(known),
     variables: () => trace.variables,
     // Every call writes all inputs and parameters.
     request: async (outputs) => ({ outputs, feeds: new Map() }),
@@ -127,7 +127,7 @@ const traceFitted = async (fitted: ModelState, environment: Environment): Promis
     trace,
     part: fittedBehaviour(trace, state),
     random,
-    given: (known) => trace.given({ random, context: feedSummary(trace, state), ...known }),
+    given: (known) => trace.evalOptions({ random, context: feedSummary(trace, state), ...known }),
     // The summary of the data was computed for these values, and would be wrong beside any others.
     variables: () => [],
     request: (outputs, inputs) => requestFor({ state, environment }, outputs, trace.feeds, inputs),
@@ -171,9 +171,9 @@ export const compile = <Output extends string, Behaviour = unknown, Input extend
 
     const variables = traced.variables()
     const parameters = Object.fromEntries(
-      variables.map(({ name, param, start }) => [
+      variables.map(({ name, param, initial }) => [
         name,
-        { param, shape: start.shape, value: start.data.slice(), range: rangeOf(param) },
+        { param, shape: initial.shape, value: initial.data.slice(), range: rangeOf(param) },
       ]),
     )
     const slots = Object.entries(inputs).map(([name, { shape }]) => ({ name, shape, slot: `input ${name}` }))
@@ -198,7 +198,7 @@ export const compile = <Output extends string, Behaviour = unknown, Input extend
         return enqueue(async (session) => {
           session.startRound(read.values.round, {})
           slots.forEach(({ slot }, place) => session.write(slot, fed[place]))
-          for (const { name, slot, start } of variables) session.write(slot, replaced.get(name) ?? start.data)
+          for (const { name, slot, initial } of variables) session.write(slot, replaced.get(name) ?? initial.data)
           return { outputs: await session.run(), jitter: session.jitter }
         })
       })

@@ -1,6 +1,6 @@
 import { mapValues } from '../../dsl/lookup.js'
 import { trainingSettings } from '../../dsl/model.js'
-import { type NumberArray, toNested } from '../../dsl/number-array.js'
+import { type NumberArray, toNested } from '../../dsl/tensor/number-array.js'
 import type { Objective } from '../../dsl/objective/objective.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'

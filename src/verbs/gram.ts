@@ -1,7 +1,7 @@
 import { isOptions } from '../../dsl/component/setting.js'
 import { failure } from '../../dsl/errors.js'
 import { isKernel, type Kernel, matrixOf } from '../../dsl/kernel/kernel.js'
-import { toNested } from '../../dsl/number-array.js'
+import { toNested } from '../../dsl/tensor/number-array.js'
 import { onePerValue } from '../../dsl/points.js'
 import { quote } from '../../dsl/wording.js'
 import { requireResolution } from '../data/scaling.js'

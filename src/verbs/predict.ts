@@ -1,7 +1,7 @@
 import { boolean, listOf, numberWhere, optional, wholeNumber } from '../../dsl/component/setting.js'
 import { failure } from '../../dsl/errors.js'
 import { classesOf } from '../../dsl/likelihood/likelihood.js'
-import { toNested } from '../../dsl/number-array.js'
+import { toNested } from '../../dsl/tensor/number-array.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { rowCount } from '../data/dataset.js'
 import { readInputs, type Rows } from '../data/table.js'

@@ -2,7 +2,7 @@
 import { describe, expect, it } from 'vitest'
 import type { Gaussian } from '../../dsl/gaussian/gaussian.js'
 import * as G from '../../dsl/gaussian/index.js'
-import { type Nested, toNested } from '../../dsl/number-array.js'
+import { type Nested, toNested } from '../../dsl/tensor/number-array.js'
 import * as T from '../../dsl/tensor/index.js'
 import { input, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
 import { randomSource } from '../../dsl/tensor/random.js'

@@ -1,6 +1,6 @@
 import { isParam } from '../../dsl/component/component.js'
 import { mapParams, validate } from '../../dsl/component/tree.js'
-import type { Nested } from '../../dsl/number-array.js'
+import type { Nested } from '../../dsl/tensor/number-array.js'
 import { drawsFor } from '../../src/draws.js'
 import { type Data, fit, Kernel, type Model, type Param, Process, reference, run } from '../../src/index.js'
 

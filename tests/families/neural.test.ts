@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import type { Nested } from '../../dsl/number-array.js'
+import type { Nested } from '../../dsl/tensor/number-array.js'
 import { drawsFor } from '../../src/draws.js'
 import {
   condition,

@@ -1,9 +1,9 @@
-import type { Fault } from './errors.js'
-import { fromNested, type NumberArray } from './number-array.js'
+import type { Fault } from '../errors.js'
+import { fromNested, type NumberArray } from '../tensor/number-array.js'
 import type { Bounds, Param } from './param.js'
-import * as T from './tensor/index.js'
-import type { Tensor } from './tensor/node.js'
-import { quote } from './wording.js'
+import * as T from '../tensor/index.js'
+import type { Tensor } from '../tensor/node.js'
+import { quote } from '../wording.js'
 
 /** Everything that a parameter may become. */
 export const rangeOf = ({ constraint, bounds = [-Infinity, Infinity] }: Param): Bounds => [

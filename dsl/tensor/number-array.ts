@@ -1,4 +1,4 @@
-import { range, type Shape, sizeOf } from './tensor/shape.js'
+import { range, type Shape, sizeOf } from './shape.js'
 
 /** Numbers in row-major order, with their shape. */
 export interface NumberArray {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
-import { faultAt, faultsOf, untyped } from './faults.support.js'
-import { Kernel, Mean, Param, Prior } from './index.js'
+import { faultAt, faultsOf, untyped } from '../faults.support.js'
+import { Kernel, Mean, Param, Prior } from '../index.js'
 
 const inRealPlace = (value: Param) => faultsOf(Mean.constant({ value }))
 

@@ -6,11 +6,11 @@ import {
   defineComponent,
   type Draws,
   type None,
-} from './component/component.js'
-import { finiteNumber, optional, positiveNumber, required, type Settings } from './component/setting.js'
-import { logGamma } from './special.js'
-import * as T from './tensor/index.js'
-import type { Tensor } from './tensor/node.js'
+} from './component.js'
+import { finiteNumber, optional, positiveNumber, required, type Settings } from './setting.js'
+import { logGamma } from '../special.js'
+import * as T from '../tensor/index.js'
+import type { Tensor } from '../tensor/node.js'
 
 /** A density over a parameter's value. */
 export interface Prior extends Component<'prior', (value: Tensor) => Tensor> {

@@ -1,8 +1,8 @@
-import { ofRole, optional, readSettings, satisfying } from './component/setting.js'
-import type { Fault } from './errors.js'
-import { fromNested, type Nested, toNested } from './number-array.js'
+import { ofRole, optional, readSettings, satisfying } from './setting.js'
+import type { Fault } from '../errors.js'
+import { fromNested, type Nested, toNested } from '../tensor/number-array.js'
 import type { Prior } from './prior.js'
-import { quote } from './wording.js'
+import { quote } from '../wording.js'
 
 export type Bounds = readonly [lower: number, upper: number]
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest'
 import { rangeOf, unconstrain } from './constraint.js'
-import { faultAt, faultsOf } from './faults.support.js'
-import { freeze, Kernel, Likelihood, Mean, Param, Prior } from './index.js'
+import { faultAt, faultsOf } from '../faults.support.js'
+import { freeze, Kernel, Likelihood, Mean, Param, Prior } from '../index.js'
 
 describe.each<[string, Param, [number, number], number, number]>([
   ['real', Param.real(1), [-Infinity, Infinity], -3, -3],
