@@ -6,18 +6,29 @@ export const threefryRotations: readonly (readonly number[])[] = [
 export const threefryParity = 0x1bd11bda
 export const threefryGroups = 5
 
-/** The first word of Threefry-2x32 with 20 rounds, unsigned. */
+const rotated = (word: number, bits: number): number => (word << bits) | (word >>> (32 - bits))
+
+/**
+ * The first word of Threefry-2x32 with 20 rounds, unsigned. A shuffle calls it for each row, so the rotations are
+ * written out and nothing is allocated.
+ */
 export const threefry = (key0: number, key1: number, counter0: number, counter1: number): number => {
-  const keys = [key0 | 0, key1 | 0, key0 ^ key1 ^ threefryParity]
-  let first = (counter0 + keys[0]) | 0
-  let second = (counter1 + keys[1]) | 0
+  let added0 = key0 | 0
+  let added1 = key1 | 0
+  let first = (counter0 + added0) | 0
+  let second = (counter1 + added1) | 0
   for (let group = 1; group <= threefryGroups; group++) {
-    for (const rotation of threefryRotations[(group - 1) % 2]) {
-      first = (first + second) | 0
-      second = ((second << rotation) | (second >>> (32 - rotation))) ^ first
-    }
-    first = (first + keys[group % 3]) | 0
-    second = (second + keys[(group + 1) % 3] + group) | 0
+    const odd = group & 1
+    second = rotated(second, odd ? 13 : 17) ^ (first = (first + second) | 0)
+    second = rotated(second, odd ? 15 : 29) ^ (first = (first + second) | 0)
+    second = rotated(second, odd ? 26 : 16) ^ (first = (first + second) | 0)
+    second = rotated(second, odd ? 6 : 24) ^ (first = (first + second) | 0)
+    // The three keys take turns, and each is the parity of the other two.
+    const next = added0 ^ added1 ^ threefryParity
+    added0 = added1
+    added1 = next
+    first = (first + added0) | 0
+    second = (second + added1 + group) | 0
   }
   return first >>> 0
 }

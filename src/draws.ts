@@ -14,13 +14,13 @@ export const drawsFor = (seed: number, purpose: string): Draws => {
 }
 
 /** The items of each step's batch. Every pass takes all items once, in a new order; its last batch may be short. */
-export const epochs = (items: number, size: number, seed: number, purpose: string): ((step: number) => number[]) => {
+export const epochs = (items: number, size: number, seed: number, purpose: string): ((step: number) => Uint32Array) => {
   const batches = Math.ceil(items / size)
-  let current = { pass: -1, order: [] as number[] }
+  let current = { pass: -1, order: new Uint32Array(0) }
   return (step) => {
     const pass = Math.floor(step / batches)
     if (pass !== current.pass) {
-      const order = new Array<number>(items).fill(0)
+      const order = new Uint32Array(items)
       const stream = streamFor(`${purpose} ${pass}`)
       // Fisher and Yates, inside out, on all 32 bits of each draw.
       for (let item = 0; item < items; item++) {
@@ -31,6 +31,6 @@ export const epochs = (items: number, size: number, seed: number, purpose: strin
       current = { pass, order }
     }
     const start = (step % batches) * size
-    return current.order.slice(start, start + size)
+    return current.order.subarray(start, start + size)
   }
 }

@@ -35,14 +35,17 @@ export const rowBatches = (
   const numbers = Object.values(dataset).reduce((total, array) => total + (array?.data.length ?? 0), 0)
   const resident = size < rows && rows <= counterLimit && numbers * bytesPerNumber[environment.precision] <= roomBytes
 
+  // Full batches share one mask, which a session then writes only once.
+  const ones = new Float64Array(size).fill(1)
   const batchAt = (step: number): Batch => {
     if (size === rows) return { feeds: pointFeeds(standardized(dataset, scaling)), share: 1 }
     const chosen = rowsAt(step)
-    const padded = chosen.concat(new Array<number>(size - chosen.length).fill(chosen[0]))
-    const mask = { shape: [size], data: new Float64Array(size).fill(1, 0, chosen.length) }
+    const padded = new Float64Array(size).fill(chosen[0], chosen.length)
+    padded.set(chosen)
+    const mask = { shape: [size], data: chosen.length < size ? ones.slice().fill(0, chosen.length) : ones }
     const feeds = resident
-      ? { rows: { shape: [size], data: new Float64Array(padded) } }
-      : pointFeeds(standardized(selectRows(dataset, padded), scaling))
+      ? { rows: { shape: [size], data: padded } }
+      : pointFeeds(standardized(selectRows(dataset, Array.from(padded)), scaling))
     return { feeds: { ...feeds, mask, scale: singleNumber(rows / chosen.length) }, share: chosen.length / rows }
   }
 

@@ -68,7 +68,7 @@ export const taskBatches = async (
   const shuffled = epochs(count, size, environment.seed, 'tasks')
   const indicesAt = (step: number): number[] =>
     source.count < Infinity
-      ? shuffled(step)
+      ? Array.from(shuffled(step))
       : range(Math.min(size, count - step * size)).map((place) => step * size + place)
   const batchAt = async (step: number): Promise<TaskBatches['first']> => {
     const tasks = await takeTasks(source, indicesAt(step))

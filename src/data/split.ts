@@ -68,7 +68,8 @@ const columnsIn = (data: Data): { columns: Column[]; rows: number } => {
 }
 
 /** Each row's place in a shuffle. The seed also names the stream, since a key holds only its low 32 bits. */
-const shuffledPlaces = (rows: number, seed: number): number[] => epochs(rows, rows, seed, `split ${seed}`)(0)
+const shuffledPlaces = (rows: number, seed: number): number[] =>
+  Array.from(epochs(rows, rows, seed, `split ${seed}`)(0))
 
 const divided = <Whole extends Data>(
   whole: Whole,

@@ -17,7 +17,7 @@ const maxInitialRows = 2048
 
 const initialDataOf = ({ x }: Dataset, scaling: Scaling, seed: number): InitialData => {
   const fromDataUnits: InitialData['fromDataUnits'] = (points) => standardized({ x: points }, scaling).x
-  const chosen = (): number[] => epochs(x.shape[0], maxInitialRows, seed, 'starting rows')(0)
+  const chosen = (): number[] => Array.from(epochs(x.shape[0], maxInitialRows, seed, 'starting rows')(0))
   return initialDataFrom(() => fromDataUnits(takeRows(x, chosen())), fromDataUnits)
 }
 
