@@ -37,7 +37,7 @@ export interface Backend {
   /** @internal */
   compile(program: Program): Promise<Executable>
   /** @internal Set if its memory is far from the host's: the bytes of data that are better kept there than sent in batches. */
-  roomForData?(): Promise<number>
+  roomForData?(precision: Precision): Promise<number>
 }
 
 const showBytes = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(2)} GiB`

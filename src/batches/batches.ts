@@ -16,4 +16,4 @@ export const batchesOf = async (
 ): Promise<BatchSource> =>
   data.kind === 'tasks'
     ? taskBatches(state, data.tasks, environment, size, taken)
-    : rowBatches(state, data.dataset, environment, size, await environment.backend.roomForData?.())
+    : rowBatches(state, data.dataset, environment, size, await environment.backend.roomForData?.(environment.precision))

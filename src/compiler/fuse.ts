@@ -36,7 +36,7 @@ const dependsOn = (start: Iterable<Group>, found: (group: Group) => boolean): bo
 }
 
 /** One loop that does the work of two. The second takes what the first stores from its registers. */
-const merge = (first: Loop, second: Loop, body: LoopBody): Loop | undefined => {
+const merge = (first: Loop, second: Loop, body: LoopBody, room: number): Loop | undefined => {
   for (const line of first.body.slice(body.instructions.length)) body.add(line)
   body.truncate(first.body.length)
   const places: number[] = []
@@ -53,7 +53,7 @@ const merge = (first: Loop, second: Loop, body: LoopBody): Loop | undefined => {
     }
   }
   const stores = [...first.stores, ...second.stores.map((store) => ({ ...store, value: places[store.value] }))]
-  if (body.instructions.length > mostInstructions || stores.length > mostStores) return undefined
+  if (body.instructions.length > room * mostInstructions || stores.length > room * mostStores) return undefined
   return { ...first, body: [...body.instructions], stores }
 }
 
@@ -64,7 +64,7 @@ const trafficOf = (loop: Loop): string[] => {
 }
 
 /** Merges each loop into an earlier one over the same extents that touches the same numbers, where no cycle results. */
-const groupSteps = (steps: readonly Step[]): Group[] => {
+const groupSteps = (steps: readonly Step[], scalarRoom: number): Group[] => {
   const groups: Group[] = []
   const writers = new Map<Storage, Group[]>()
   const touching = new Map<string, Set<Group>>()
@@ -73,7 +73,12 @@ const groupSteps = (steps: readonly Step[]): Group[] => {
     for (const candidate of new Set(trafficOf(loop).flatMap((access) => [...(touching.get(access) ?? [])]))) {
       if (candidate.step.kind !== 'loop' || !sameShape(candidate.step.extents, loop.extents)) continue
       const others = [...needs].filter((group) => group !== candidate)
-      const merged = merge(candidate.step, loop, (candidate.body ??= new LoopBody()))
+      const merged = merge(
+        candidate.step,
+        loop,
+        (candidate.body ??= new LoopBody()),
+        loop.extents.length > 0 ? 1 : scalarRoom,
+      )
       if (!merged || dependsOn(others, (group) => group === candidate)) continue
       candidate.step = merged
       others.forEach((group) => candidate.needs.add(group))
@@ -107,9 +112,12 @@ const schedule = (groups: readonly Group[]): Step[] => {
   return postOrder(groups, ({ needs }) => [...needs]).map(({ step }) => step)
 }
 
-/** Merges loops, and drops the stores that nothing reads any more. */
-export const fuse = (plan: Plan): Plan => {
-  const steps = schedule(groupSteps(plan.steps))
+/**
+ * Merges loops, and drops the stores that nothing reads any more. A step on scalars may be `scalarRoom` times as long as
+ * a loop, for a device on which a step costs more than registers do.
+ */
+export const fuse = (plan: Plan, scalarRoom: number = 1): Plan => {
+  const steps = schedule(groupSteps(plan.steps, scalarRoom))
   const read = new Set([...steps.flatMap(readsOf), ...plan.outputs.values(), ...plan.updates.values()])
   const prune = (step: Step): Step =>
     step.kind === 'loop' ? { ...step, stores: step.stores.filter(({ at }) => read.has(at.storage)) } : step

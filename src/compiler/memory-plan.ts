@@ -22,11 +22,26 @@ const donorsFor = (step: Step, result: Storage): Storage[] => {
   )
 }
 
+export interface MemoryOptions {
+  /** The steps of a stage may run at once, so none is given memory that another reads. Default: one step in each. */
+  readonly stages?: readonly (readonly Step[])[]
+  /** No storage lies across a multiple of this, so that the block can be cut there. None may be larger. */
+  readonly segmentBytes?: number
+}
+
+/** The first address from `address` on at which so many bytes lie within one segment. */
+export const withinSegment = (address: number, bytes: number, segmentBytes: number): number =>
+  (address % segmentBytes) + bytes > segmentBytes ? Math.ceil(address / segmentBytes) * segmentBytes : address
+
 /** Gives each storage the first gap that fits, and frees it after its last reader. Inputs and results stay. */
-export const planMemory = (plan: Plan, bytesPerNumber: number): MemoryPlan => {
+export const planMemory = (
+  plan: Plan,
+  bytesPerNumber: number,
+  { stages = plan.steps.map((step) => [step]), segmentBytes = Infinity }: MemoryOptions = {},
+): MemoryPlan => {
   const lastUse = new Map<Storage, number>()
-  plan.steps.forEach((step, place) =>
-    [...readsOf(step), ...writesOf(step)].forEach((storage) => lastUse.set(storage, place)),
+  stages.forEach((stage, place) =>
+    [...stage.flatMap(readsOf), ...stage.flatMap(writesOf)].forEach((storage) => lastUse.set(storage, place)),
   )
   const lastRead = new Map(lastUse)
   const given = [...plan.inputs.values(), ...plan.constants.keys()]
@@ -42,7 +57,7 @@ export const planMemory = (plan: Plan, bytesPerNumber: number): MemoryPlan => {
     let address = 0
     let place = 0
     for (; place < live.length && lookup(addresses, live[place]) - address < bytesOf(storage); place++) {
-      address = lookup(addresses, live[place]) + bytesOf(live[place])
+      address = withinSegment(lookup(addresses, live[place]) + bytesOf(live[place]), bytesOf(storage), segmentBytes)
     }
     addresses.set(storage, address)
     live.splice(place, 0, storage)
@@ -51,7 +66,7 @@ export const planMemory = (plan: Plan, bytesPerNumber: number): MemoryPlan => {
 
   /** A loop below the diagonal leaves the diagonal as it is, for the loop along it that follows. */
   const endsAt = (storage: Storage, now: number): boolean => {
-    const [step, next] = plan.steps.slice(now, now + 2)
+    const [step, next] = stages.slice(now, now + 2).map(([first]) => first)
     if (lastUse.get(storage) === now) return true
     if (step.kind !== 'loop' || !step.belowDiagonal || lastUse.get(storage) !== now + 1 || next.kind !== 'loop')
       return false
@@ -62,18 +77,22 @@ export const planMemory = (plan: Plan, bytesPerNumber: number): MemoryPlan => {
 
   /** New state is written straight over the old, if that has been read for the last time. */
   const states = new Map([...plan.updates].map(([name, storage]) => [storage, lookup(plan.inputs, name)]))
-  const replacedBy = (step: Step, result: Storage, now: number): Storage | undefined => {
+  const replacedBy = (donors: readonly Storage[], result: Storage, now: number): Storage | undefined => {
     const state = states.get(result)
     const last = (state && lastRead.get(state)) ?? -1
-    return last < now || (last === now && donorsFor(step, result).some((donor) => donor === state)) ? state : undefined
+    return last < now || (last === now && donors.some((donor) => donor === state)) ? state : undefined
   }
 
   given.forEach(allocate)
-  plan.steps.forEach((step, now) => {
-    for (const result of writesOf(step)) {
+  stages.forEach((stage, now) => {
+    const readers = new Map<Storage, number>()
+    for (const storage of stage.flatMap((step) => [...new Set(readsOf(step))]))
+      readers.set(storage, (readers.get(storage) ?? 0) + 1)
+    for (const [step, result] of stage.flatMap((step) => writesOf(step).map((result) => [step, result] as const))) {
       if (addresses.has(result)) continue
-      const state = replacedBy(step, result, now)
-      const donor = donorsFor(step, result).find((storage) => endsAt(storage, now) && live.includes(storage))
+      const donors = donorsFor(step, result).filter((storage) => readers.get(storage) === 1)
+      const state = replacedBy(donors, result, now)
+      const donor = donors.find((storage) => endsAt(storage, now) && live.includes(storage))
       if (state) addresses.set(result, lookup(addresses, state))
       else if (donor) {
         addresses.set(result, lookup(addresses, donor))

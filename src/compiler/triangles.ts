@@ -122,8 +122,9 @@ const halve = (loop: Loop, shortcuts: readonly Shortcut[], allocate: (size: numb
 /**
  * Skips the half of a square that is unread, zero, or the mirror image of the other half. That halves the work on a
  * kernel matrix, on its gradient, and on a product with a triangular factor, whatever the kernel or the model.
+ * With 'routines', every loop stays whole.
  */
-export const useTriangles = (plan: Plan): Plan => {
+export const useTriangles = (plan: Plan, scope: 'all steps' | 'routines' = 'all steps'): Plan => {
   const known = structuresIn(plan.steps)
   const allocate = allocatorFor(plan)
   const reads = new Reads()
@@ -179,7 +180,8 @@ export const useTriangles = (plan: Plan): Plan => {
     const shortcuts = shortcutsFor(loop)
     noteLoads(loop, 'lower')
     noteLoads(loop, 'diagonal')
-    if (shortcuts.every((shortcut) => shortcut !== undefined)) return halve(loop, shortcuts, allocate)
+    if (scope === 'all steps' && shortcuts.every((shortcut) => shortcut !== undefined))
+      return halve(loop, shortcuts, allocate)
     noteLoads(loop, 'upper')
     return [loop]
   }

@@ -1,5 +1,5 @@
-import { sizeOf } from '../../../dsl/tensor/shape.js'
-import { coalesce } from '../../compiler/coalesce.js'
+import { range, sizeOf } from '../../../dsl/tensor/shape.js'
+import { coalesce, selectAxes } from '../../compiler/coalesce.js'
 import {
   allocatorFor,
   type Loop,
@@ -8,9 +8,10 @@ import {
   type Step,
   type Storage,
   type Store,
+  type View,
 } from '../../compiler/plan.js'
 import { withoutDeadCode } from '../../compiler/regions.js'
-import { layoutOf, reducedAxesOf, type SlicedLoop } from './loops.js'
+import { layoutOf, plentyOfThreads, reducedAxesOf, type SlicedLoop } from './loops.js'
 import { tilesIn } from './product.js'
 
 type Allocate = (size: number) => Storage
@@ -22,11 +23,15 @@ export interface SlicedRoutine extends Routine {
 
 /** A thread's running sum stays this short, for its accuracy and so that a long reduction has many threads. */
 const longestRun = 64
+/** Where there are too few threads to hide the wait for each term, it stays this short. */
+const longestExposedRun = 16
 /** The most numbers that the parts of one reduction may take. */
 const mostPartials = 2 ** 20
 /** This many workgroups keep a large GPU busy. */
 const plentyOfGroups = 512
-const leastSliceDepth = 256
+const leastSliceDepth = 128
+/** A product with no more rows or columns than this would leave most of each tile empty. */
+const thinSide = 12
 
 /** The loop that combines the slices of some reductions, which are equally large. */
 const totalling = (parts: readonly (readonly [partial: Storage, total: Storage, Store['combine']])[]): Loop => {
@@ -47,7 +52,8 @@ const totalling = (parts: readonly (readonly [partial: Storage, total: Storage, 
 const sliceLoop = (given: Loop, allocate: Allocate): SlicedLoop[] => {
   const loop = coalesce(given)
   const { results, terms, lanes } = layoutOf(loop)
-  const slices = Math.min(Math.ceil(terms / (lanes * longestRun)), Math.floor(mostPartials / results))
+  const run = Math.min(longestRun, Math.max(longestExposedRun, (results * terms) / plentyOfThreads))
+  const slices = Math.min(Math.ceil(terms / (lanes * run)), Math.floor(mostPartials / results))
   if (slices <= 1) return [loop]
   const stores = loop.stores.map((store) =>
     store.combine ? { ...store, at: { ...store.at, storage: allocate(slices * results) } } : store,
@@ -76,36 +82,52 @@ const sliceProduct = (routine: Routine, allocate: Allocate): (SlicedRoutine | St
   if (slices <= 1) return [routine]
   const storage = allocate(slices * result.storage.size)
   return [
-    { ...routine, result: { ...result, storage }, slices },
+    { ...routine, result: { ...result, storage }, triangles: { ...routine.triangles, result: undefined }, slices },
     ...sliceLoop(totalling([[storage, result.storage, 'sum']]), allocate),
   ]
 }
 
-/** An inverse is solved for in an identity, which becomes its last operand. */
-const withIdentity = (routine: Routine, allocate: Allocate): Step[] => {
-  const { result, operands } = routine
-  const [size] = result.shape.slice(-1)
-  const storage = allocate(result.storage.size)
-  const identity: Loop = {
+/** A product as a sum over the depth. Its last axis, along which threads are neighbours, is contiguous in its largest matrix. */
+const productLoop = ({ operands: [left, right], result }: Routine): Loop => {
+  const rank = result.shape.length
+  const extents = [...result.shape, left.shape[rank - 1]]
+  const without = (view: View, axis: number): View => ({ ...view, strides: view.strides.toSpliced(axis, 0, 0) })
+  const [inLeft, inResult] = [without(left, rank - 1), without(result, rank)]
+  const [depthStride, columnStride] = right.strides.slice(-2)
+  const inRight = { ...right, strides: [...right.strides.slice(0, -2), 0, columnStride, depthStride] }
+  const spanOf = ({ strides }: View): number => sizeOf(extents.filter((_, axis) => strides[axis] !== 0))
+  const largest = [inLeft, inRight].reduce((most, view) => (spanOf(view) > 2 * spanOf(most) ? view : most), inResult)
+  const isLast = (axis: number): number => Number(largest.strides[axis] === 1)
+  const axes = range(rank + 1)
+    .filter((axis) => extents[axis] > 1)
+    .sort((first, second) => isLast(first) - isLast(second) || Number(second === rank) - Number(first === rank))
+  const loop: Loop = {
     kind: 'loop',
-    extents: [sizeOf(result.shape.slice(0, -2)), size, size],
+    extents,
     body: [
-      { kind: 'position', at: { offset: 0, strides: [0, 1, 0] } },
-      { kind: 'position', at: { offset: 0, strides: [0, 0, 1] } },
-      { kind: 'apply', apply: 'equal', operands: [0, 1] },
+      { kind: 'load', at: inLeft },
+      { kind: 'load', at: inRight },
+      { kind: 'apply', apply: 'mul', operands: [0, 1] },
     ],
-    stores: [{ at: { storage, offset: 0, strides: [size * size, size, 1] }, value: 2 }],
+    stores: [{ at: inResult, value: 2, combine: extents[rank] > 1 ? 'sum' : undefined }],
   }
-  return [identity, { ...routine, operands: [...operands, { ...result, storage }] }]
+  return selectAxes(
+    loop,
+    axes,
+    axes.map((axis) => extents[axis]),
+  )
 }
+
+const isThin = ({ operands: [left], result: { shape } }: Routine): boolean =>
+  left.shape[shape.length - 1] > 0 && Math.min(...shape.slice(-2)) <= thinSide
 
 /** Cuts the steps of a plan into those that one shader can run. It comes before the memory plan, which places the new storages. */
 export const arrange = (plan: Plan): Plan => {
   const allocate = allocatorFor(plan)
   const stepsFor = (step: Step): Step[] => {
     if (step.kind === 'loop') return byReducedAxes(step).flatMap((loop) => sliceLoop(loop, allocate))
-    if (step.operation.kind === 'matmul') return sliceProduct(step, allocate)
-    return step.operation.kind === 'choleskyInverse' ? withIdentity(step, allocate) : [step]
+    if (step.operation.kind !== 'matmul') return [step]
+    return isThin(step) ? sliceLoop(productLoop(step), allocate) : sliceProduct(step, allocate)
   }
   return { ...plan, steps: plan.steps.flatMap(stepsFor) }
 }

@@ -1,18 +1,20 @@
 /// <reference types="@webgpu/types" />
 import { failure, isStochosError } from '../../../dsl/errors.js'
+import { range } from '../../../dsl/tensor/shape.js'
 
 /** WebGPU's flags. In Node they are no globals. */
 export const usage = { mapRead: 1, copyFrom: 4, copyTo: 8, uniform: 64, storage: 128 } as const
 const computeStage = 4
 
 const mostPipelines = 2048
+/** A multiple of the memory plan's alignment. */
+const bufferAlignment = 256
 
 /** A GPU device with the pipelines that it has compiled, and what has gone wrong on it. */
 export class Device {
-  readonly layout: GPUBindGroupLayout
   /** The largest buffer that a shader can see, and whose numbers 32-bit arithmetic can address. */
-  readonly limitBytes: number
-  private readonly pipelineLayout: GPUPipelineLayout
+  readonly bufferBytes: number
+  private readonly layouts: GPUBindGroupLayout[] = []
   private readonly pipelines = new Map<string, Promise<GPUComputePipeline>>()
   private loss: string | undefined
 
@@ -21,15 +23,9 @@ export class Device {
     /** What to do once it is lost. */
     private readonly remedy: string,
   ) {
-    this.limitBytes = Math.min(gpu.limits.maxBufferSize, gpu.limits.maxStorageBufferBindingSize, 2 ** 33)
-    this.layout = gpu.createBindGroupLayout({
-      entries: (['storage', 'uniform'] as const).map((type, binding) => ({
-        binding,
-        visibility: computeStage,
-        buffer: { type },
-      })),
-    })
-    this.pipelineLayout = gpu.createPipelineLayout({ bindGroupLayouts: [this.layout] })
+    const { maxBufferSize, maxStorageBufferBindingSize } = gpu.limits
+    const largest = Math.min(maxBufferSize, maxStorageBufferBindingSize, 2 ** 33)
+    this.bufferBytes = largest - (largest % bufferAlignment)
     void gpu.lost.then(({ message, reason }) => (this.loss = message.split('\n')[0].replace(/\.$/, '') || reason))
   }
 
@@ -37,14 +33,30 @@ export class Device {
     return this.loss !== undefined
   }
 
+  /** The bindings of a program with so many buffers: a dispatch's words, and then those. */
+  layoutFor(buffers: number): GPUBindGroupLayout {
+    return (this.layouts[buffers] ??= this.gpu.createBindGroupLayout({
+      entries: range(1 + buffers).map((binding) => ({
+        binding,
+        visibility: computeStage,
+        buffer: { type: binding === 0 ? 'uniform' : 'storage' },
+      })),
+    }))
+  }
+
   /** Programs of other sizes have many shaders in common, so the most recent pipelines are kept. */
-  pipelineFor(code: string): Promise<GPUComputePipeline> {
-    const { gpu, pipelines, pipelineLayout: layout } = this
+  pipelineFor(code: string, label: string, buffers: number): Promise<GPUComputePipeline> {
+    const { gpu, pipelines } = this
+    const key = buffers + code
     const pipeline =
-      pipelines.get(code) ??
-      gpu.createComputePipelineAsync({ layout, compute: { module: gpu.createShaderModule({ code }) } })
-    pipelines.delete(code)
-    pipelines.set(code, pipeline)
+      pipelines.get(key) ??
+      gpu.createComputePipelineAsync({
+        label,
+        layout: gpu.createPipelineLayout({ bindGroupLayouts: [this.layoutFor(buffers)] }),
+        compute: { module: gpu.createShaderModule({ code }) },
+      })
+    pipelines.delete(key)
+    pipelines.set(key, pipeline)
     for (const oldest of pipelines.keys()) {
       if (pipelines.size <= mostPipelines) break
       pipelines.delete(oldest)

@@ -1,11 +1,14 @@
 /// <reference types="@webgpu/types" />
+import { failure } from '../../../dsl/errors.js'
 import { lookup } from '../../../dsl/lookup.js'
 import type { Storage } from '../../compiler/plan.js'
 import type { Program } from '../../compiler/program.js'
 import { type Executable, requireMemory } from '../backend.js'
+import { bufferOf, byteOffsetOf, numberBytes } from './address.js'
 import { type Device, usage } from './device.js'
-import { numberBytes, place, print } from './print.js'
-import type { Dispatch } from './shader.js'
+import type { Dispatch } from './dispatch.js'
+import { place } from './place.js'
+import { print } from './print.js'
 
 /** The default of `minUniformBufferOffsetAlignment`, in words. No device asks for more. */
 const wordAlignment = 64
@@ -16,31 +19,45 @@ const queueBytes = 2 ** 16
 
 type Outputs = Record<string, Float64Array>
 
-/** The words of all dispatches in one array, and the bytes of it that each has. */
+/** The words of all dispatches in one array, and the bytes of it that each is bound to, which may overlap. */
 const packWords = (
   dispatches: readonly Dispatch[],
 ): { words: Uint32Array<ArrayBuffer>; parts: { offset: number; size: number }[] } => {
   let end = 0
-  const parts = dispatches.map(({ words }) => {
+  const parts = dispatches.map(({ words, vectors }) => {
     const length = wordAlignment * Math.ceil(words.length / wordAlignment)
-    return { offset: numberBytes * ((end += length) - length), size: numberBytes * length }
+    return { offset: numberBytes * ((end += length) - length), size: numberBytes * 4 * vectors }
   })
-  const words = new Uint32Array(Math.max(1, end))
+  const words = new Uint32Array(
+    parts.reduce((most, { offset, size }) => Math.max(most, offset + size), 0) / numberBytes,
+  )
   dispatches.forEach((dispatch, place) => words.set(dispatch.words, parts[place].offset / numberBytes))
   return { words, parts }
 }
 
-/** Builds all that a run needs: its buffers, pipelines and bind groups. A run then only records one command buffer. */
-export const compile = async (device: Device, program: Program): Promise<Executable> => {
+const unfinished = (): Error =>
+  failure('BackendError', {
+    place: 'webgpu()',
+    problem: 'the driver stopped a command before its end, so the results are not valid',
+    remedy: 'Try again with a smaller batch or fewer points, or use cpu()',
+  })
+
+/** Builds all that a run needs: its buffers, pipelines and bind groups. A run then only records its command buffers. */
+export const compile = async (device: Device, program: Program, mostWork?: number): Promise<Executable> => {
   const { gpu } = device
-  const placed = place(program)
+  const placed = place(program, device.bufferBytes)
   const { plan, addressOf } = placed
-  requireMemory('webgpu()', placed.bytes, device.limitBytes, program)
+  requireMemory('one buffer of webgpu()', Math.max(...placed.buffers), device.bufferBytes, program)
+  // A gap at the end of a buffer counts, since the limit is on the number of buffers.
+  const spanBytes = (placed.buffers.length - 1) * device.bufferBytes + placed.buffers[placed.buffers.length - 1]
+  requireMemory('webgpu()', spanBytes, device.bufferBytes * gpu.limits.maxStorageBuffersPerShaderStage, program)
+  // A run's outputs come after a copy of the counter.
   const outputBytes = [...plan.outputs.values()].reduce((total, { size }) => total + size * numberBytes, numberBytes)
   // Outputs that are the same tensor share their storage, and so may be larger than the whole plan.
-  requireMemory('webgpu()', outputBytes, device.limitBytes, program)
+  requireMemory('one buffer of webgpu()', outputBytes, device.bufferBytes, program)
   const capacity = Math.max(1, Math.min(mostQueued, Math.floor(queueBytes / outputBytes)))
-  const dispatches = print(placed)
+  const submissions = print(placed, mostWork)
+  const dispatches = submissions.flat()
   const { words, parts } = packWords(dispatches)
 
   const buffers = new Set<GPUBuffer>()
@@ -50,12 +67,14 @@ export const compile = async (device: Device, program: Program): Promise<Executa
     return buffer
   }
   const dispose = (): void => buffers.forEach((buffer) => buffer.destroy())
-  const upload = (buffer: GPUBuffer, storage: Storage, data: Float64Array): void => {
-    if (storage.size > 0) gpu.queue.writeBuffer(buffer, addressOf(storage) * numberBytes, new Float32Array(data))
+  const upload = (memory: readonly GPUBuffer[], storage: Storage, data: Float64Array): void => {
+    const address = addressOf(storage)
+    if (storage.size > 0)
+      gpu.queue.writeBuffer(memory[bufferOf(address)], byteOffsetOf(address), new Float32Array(data))
   }
 
   const build = async () => {
-    const memory = allocate(placed.bytes, usage.storage | usage.copyFrom)
+    const memory = placed.buffers.map((size) => allocate(size, usage.storage | usage.copyFrom))
     const [uniforms, results] = [
       allocate(words.byteLength, usage.uniform),
       allocate(capacity * outputBytes, usage.mapRead),
@@ -64,14 +83,16 @@ export const compile = async (device: Device, program: Program): Promise<Executa
     for (const [storage, data] of plan.constants) upload(memory, storage, data)
     const bindings = parts.map((part) =>
       gpu.createBindGroup({
-        layout: device.layout,
-        entries: [{ buffer: memory }, { buffer: uniforms, ...part }].map((resource, binding) => ({
+        layout: device.layoutFor(memory.length),
+        entries: [{ buffer: uniforms, ...part }, ...memory.map((buffer) => ({ buffer }))].map((resource, binding) => ({
           binding,
           resource,
         })),
       }),
     )
-    const pipelines = await Promise.all(dispatches.map(({ code }) => device.pipelineFor(code)))
+    const pipelines = await Promise.all(
+      dispatches.map(({ code, kind }) => device.pipelineFor(code, kind, memory.length)),
+    )
     return { memory, results, bindings, pipelines }
   }
   const { memory, results, bindings, pipelines } = await device.checked(build).catch((error: unknown) => {
@@ -79,27 +100,43 @@ export const compile = async (device: Device, program: Program): Promise<Executa
     throw error
   })
 
-  const copyOut = (encoder: GPUCommandEncoder, storage: Storage, target: GPUBuffer, offset: number): void =>
-    encoder.copyBufferToBuffer(memory, addressOf(storage) * numberBytes, target, offset, storage.size * numberBytes)
+  const copyOut = (
+    encoder: GPUCommandEncoder,
+    address: number,
+    size: number,
+    target: GPUBuffer,
+    offset: number,
+  ): void =>
+    encoder.copyBufferToBuffer(memory[bufferOf(address)], byteOffsetOf(address), target, offset, size * numberBytes)
+
+  const copyOutputs = (encoder: GPUCommandEncoder, start: number): void => {
+    let offset = start + numberBytes
+    for (const storage of plan.outputs.values()) {
+      copyOut(encoder, addressOf(storage), storage.size, results, offset)
+      offset += storage.size * numberBytes
+    }
+    copyOut(encoder, placed.counter, 1, results, start)
+  }
 
   /** Whether each run that has been sent was accepted. */
   let queued: Promise<unknown>[] = []
+  /** The submissions whose outputs have been asked for, and whether one of them did not run to its end. */
+  let [submitted, isCutShort] = [0, false]
   const record = async (slot: number): Promise<void> => {
-    const encoder = gpu.createCommandEncoder()
-    // Each dispatch sees all that the earlier ones wrote.
-    const pass = encoder.beginComputePass()
-    dispatches.forEach(({ groups }, place) => {
-      if (pipelines[place] !== pipelines[place - 1]) pass.setPipeline(pipelines[place])
-      pass.setBindGroup(0, bindings[place])
-      pass.dispatchWorkgroups(...groups)
-    })
-    pass.end()
-    let offset = slot * outputBytes
-    for (const storage of plan.outputs.values()) {
-      copyOut(encoder, storage, results, offset)
-      offset += storage.size * numberBytes
+    let place = 0
+    for (const submission of submissions) {
+      const encoder = gpu.createCommandEncoder()
+      // Each dispatch sees all that the earlier ones wrote.
+      const pass = encoder.beginComputePass()
+      for (const [index, { groups }] of submission.entries()) {
+        if (index === 0 || pipelines[place] !== pipelines[place - 1]) pass.setPipeline(pipelines[place])
+        pass.setBindGroup(0, bindings[place++])
+        pass.dispatchWorkgroups(groups[0], groups[1])
+      }
+      pass.end()
+      if (place === dispatches.length) copyOutputs(encoder, slot * outputBytes)
+      gpu.queue.submit([encoder.finish()])
     }
-    gpu.queue.submit([encoder.finish()])
   }
   const send = (): void => {
     const accepted = device.checked(() => record(queued.length))
@@ -114,8 +151,12 @@ export const compile = async (device: Device, program: Program): Promise<Executa
     const mapped = device.checked(async () => {
       await results.mapAsync(usage.mapRead)
       const numbers = new Float32Array(results.getMappedRange())
+      const counts = new Uint32Array(numbers.buffer)
       const all = sent.map((_, slot) => {
         let end = (slot * outputBytes) / numberBytes
+        // On Metal, a command buffer that the driver has killed can count as finished, with no error.
+        submitted = (submitted + submissions.length) >>> 0
+        if (counts[end++] !== submitted) isCutShort = true
         return Object.fromEntries(
           [...plan.outputs].map(([name, { size }]) => [name, new Float64Array(numbers.subarray(end, (end += size)))]),
         )
@@ -123,7 +164,9 @@ export const compile = async (device: Device, program: Program): Promise<Executa
       results.unmap()
       return all
     })
-    return (await Promise.all([mapped, ...sent]))[0] as Outputs[]
+    const [all] = await Promise.all([mapped, ...sent])
+    if (isCutShort) throw unfinished()
+    return all as Outputs[]
   }
 
   const read = async (storage: Storage): Promise<Float64Array> => {
@@ -133,7 +176,7 @@ export const compile = async (device: Device, program: Program): Promise<Executa
     })
     try {
       const encoder = gpu.createCommandEncoder()
-      copyOut(encoder, storage, buffer, 0)
+      copyOut(encoder, addressOf(storage), storage.size, buffer, 0)
       gpu.queue.submit([encoder.finish()])
       await buffer.mapAsync(usage.mapRead)
       return new Float64Array(new Float32Array(buffer.getMappedRange(), 0, storage.size))
@@ -143,9 +186,9 @@ export const compile = async (device: Device, program: Program): Promise<Executa
   }
 
   return {
-    bytes: placed.bytes + words.byteLength + capacity * outputBytes,
+    bytes: placed.buffers.reduce((total, size) => total + size, words.byteLength + capacity * outputBytes),
     get isSpoilt() {
-      return device.isLost || queued.length > 0
+      return device.isLost || isCutShort || queued.length > 0
     },
     write: (name, data) => {
       const storage = plan.inputs.get(name)

@@ -1,6 +1,7 @@
 /// <reference types="@webgpu/types" />
 import { optional, readSettings, satisfying, within } from '../../../dsl/component/setting.js'
 import { failure, type Fault, refuse } from '../../../dsl/errors.js'
+import type { Precision } from '../../precision.js'
 import type { Backend } from '../backend.js'
 import { requestDevice } from './adapter.js'
 import { Device } from './device.js'
@@ -18,7 +19,7 @@ export interface AdapterInfo {
   readonly description: string
   /** It is a program on the CPU, such as SwiftShader, and far slower than `cpu()`. */
   readonly software: boolean
-  /** The most memory for one program. */
+  /** The largest buffer, and so the largest tensor. A program may have eight, or more if your own device allows it. */
   readonly limitBytes: number
 }
 
@@ -29,7 +30,7 @@ export interface WebgpuBackend extends Backend {
 
 const name = 'webgpu()'
 
-const describe = ({ gpu: { adapterInfo }, limitBytes }: Device): AdapterInfo => {
+const describe = ({ gpu: { adapterInfo }, bufferBytes: limitBytes }: Device): AdapterInfo => {
   const { vendor, architecture, device, description, isFallbackAdapter } = adapterInfo
   // Only some of the software adapters are marked as the fallback.
   const named = /swiftshader|llvmpipe|lavapipe|\bwarp\b|basic render/i.test(`${architecture} ${device} ${description}`)
@@ -59,16 +60,19 @@ const create = (own: GPUDevice | undefined, faults: readonly Fault[]): WebgpuBac
     return opening ?? start()
   }
 
+  /** The precision is refused first, since no device would help. */
+  const startFor = (precision: Precision): Promise<Device> => {
+    if (precision === 'float32') return start()
+    const remedy = 'Leave precision out, or use cpu() or tensorflow() for float64'
+    throw failure('BackendError', { place: name, problem: 'WebGPU has no float64', remedy })
+  }
+
   return {
     role: 'backend',
     name,
     precision: 'float32',
-    compile: async (program) => {
-      if (program.precision === 'float32') return compile(await start(), program)
-      const remedy = 'Leave precision out, or use cpu() or tensorflow() for float64'
-      throw failure('BackendError', { place: name, problem: 'WebGPU has no float64', remedy })
-    },
-    roomForData: async () => (await start()).limitBytes / 4,
+    compile: async (program) => compile(await startFor(program.precision), program),
+    roomForData: async (precision) => (await startFor(precision)).bufferBytes / 4,
     adapter: async () => describe(await start()),
   }
 }

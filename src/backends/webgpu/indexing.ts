@@ -1,6 +1,7 @@
 import { sizeOf } from '../../../dsl/tensor/shape.js'
 import type { Routine, Storage } from '../../compiler/plan.js'
-import { type Dispatch, Shader } from './shader.js'
+import { memoryAt } from './address.js'
+import { type Job, type Round, Shader } from './shader.js'
 
 /** Up to this many positions, reading them all costs less than two more dispatches. */
 const fewPositions = 128
@@ -13,6 +14,9 @@ const sidesOf = ({ operation, operands: [source, positions], result }: Routine, 
 
 type AddressOf = (storage: Storage) => number
 
+const buffersOf = ({ operands, result }: Routine, addressOf: AddressOf): string[] =>
+  [...operands, result].map(({ storage }) => memoryAt(addressOf(storage)))
+
 /** Names the sides, and the addresses of `source`, `positions` and `result`. */
 const declarations = (shader: Shader, routine: Routine, axis: number, addressOf: AddressOf): string => {
   const [source, positions, result] = [...routine.operands, routine.result].map(({ storage }) => addressOf(storage))
@@ -21,13 +25,16 @@ const declarations = (shader: Shader, routine: Routine, axis: number, addressOf:
     .join('\n')
 }
 
-export const printGather = (routine: Routine, axis: number, addressOf: AddressOf): Dispatch => {
+export const printGather = (routine: Routine, axis: number, addressOf: AddressOf): Job => {
   const shader = new Shader()
+  const { size } = routine.result.storage
+  const [inSource, inPositions, inResult] = buffersOf(routine, addressOf)
   return shader.forEach(
-    routine.result.storage.size,
+    size,
+    { kind: 'loops', cost: { flops: 0, numbers: 2 * size } },
     `${declarations(shader, routine, axis, addressOf)}
-    let position = u32(memory[positions + item / row % count]);
-    memory[result + item] = memory[source + (item / (row * count) * extent + position) * row + item % row];`,
+    let position = u32(${inPositions}[positions + item / row % count]);
+    ${inResult}[result + item] = ${inSource}[source + (item / (row * count) * extent + position) * row + item % row];`,
   )
 }
 
@@ -41,33 +48,35 @@ export const scatterWorkspace = (routine: Routine, axis: number): number => {
  * WGSL has no atomic floats, and sums in a racing order would differ from run to run. So the updates of each position are
  * first chained together, and then one thread adds them up in the order of the list.
  */
-export const printScatter = (routine: Routine, axis: number, addressOf: AddressOf, workspace: number): Dispatch[] => {
+export const printScatter = (routine: Routine, axis: number, addressOf: AddressOf, workspace: number): Round[] => {
   const { extent, count } = sidesOf(routine, axis)
+  const [[inSource, inPositions, inResult], inChains] = [buffersOf(routine, addressOf), memoryAt(workspace)]
   const chained = count > fewPositions
   // A chain runs from heads[position] through links[update], and holds each update's place plus 1, so that 0 ends it.
   const named = (shader: Shader): string =>
     `${declarations(shader, routine, axis, addressOf)}\nlet heads = ${shader.given(workspace)};\nlet links = heads + extent;`
-  const each = (items: number, element: 'u32' | 'atomic<u32>', body: string): Dispatch => {
+  const each = (items: number, element: 'u32' | 'atomic<u32>', body: string): Round => {
     const shader = new Shader()
-    return shader.forEach(items, `${named(shader)}\n${body}`, element)
+    const cost = { flops: items, numbers: 2 * items }
+    return [shader.forEach(items, { kind: 'scatter', cost, element }, `${named(shader)}\n${body}`)]
   }
   const link = `
-    let position = u32(bitcast<f32>(atomicLoad(&memory[positions + item])));
-    atomicStore(&memory[links + item], atomicExchange(&memory[heads + position], item + 1));`
+    let position = u32(bitcast<f32>(atomicLoad(&${inPositions}[positions + item])));
+    atomicStore(&${inChains}[links + item], atomicExchange(&${inChains}[heads + position], item + 1));`
   // Finding each next update walks the whole chain, so a chain longer than √count is slower than reading all positions.
   const alongChain = `
     var length = 0u;
-    for (var link = memory[heads + position]; link != 0 && length * length <= count; link = memory[links + link - 1]) { length++; }
+    for (var link = ${inChains}[heads + position]; link != 0 && length * length <= count; link = ${inChains}[links + link - 1]) { length++; }
     if (length * length <= count) {
       for (var last = 0u; length > 0; length--) {
         var next = count;
-        for (var link = memory[heads + position]; link != 0; link = memory[links + link - 1]) {
+        for (var link = ${inChains}[heads + position]; link != 0; link = ${inChains}[links + link - 1]) {
           if (link > last) { next = min(next, link); }
         }
-        total += bitcast<f32>(memory[first + (next - 1) * row]);
+        total += bitcast<f32>(${inSource}[first + (next - 1) * row]);
         last = next;
       }
-      memory[result + item] = bitcast<u32>(total);
+      ${inResult}[result + item] = bitcast<u32>(total);
       return;
     }`
   const sum = `
@@ -76,11 +85,11 @@ export const printScatter = (routine: Routine, axis: number, addressOf: AddressO
     var total = 0f;
     ${chained ? alongChain : ''}
     for (var update = 0u; update < count; update++) {
-      if (u32(bitcast<f32>(memory[positions + update])) == position) { total += bitcast<f32>(memory[first + update * row]); }
+      if (u32(bitcast<f32>(${inPositions}[positions + update])) == position) { total += bitcast<f32>(${inSource}[first + update * row]); }
     }
-    memory[result + item] = bitcast<u32>(total);`
+    ${inResult}[result + item] = bitcast<u32>(total);`
   return [
-    ...(chained ? [each(extent, 'u32', 'memory[heads + item] = 0;'), each(count, 'atomic<u32>', link)] : []),
+    ...(chained ? [each(extent, 'u32', `${inChains}[heads + item] = 0;`), each(count, 'atomic<u32>', link)] : []),
     each(routine.result.storage.size, 'u32', sum),
   ]
 }

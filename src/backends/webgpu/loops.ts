@@ -1,8 +1,18 @@
 import { range, sizeOf, stridesOf } from '../../../dsl/tensor/shape.js'
 import { reductions } from '../../compiler/arithmetic.js'
-import type { Access, Affine, Instruction, Loop, Storage, Store } from '../../compiler/plan.js'
+import { costOf } from '../../compiler/materialize.js'
+import {
+  type Access,
+  type Affine,
+  type Instruction,
+  loadsOf,
+  type Loop,
+  type Storage,
+  type Store,
+} from '../../compiler/plan.js'
+import { memoryAt } from './address.js'
 import { applied, literal } from './math.js'
-import { type Dispatch, Shader } from './shader.js'
+import { type Cost, type Job, Shader, threads } from './shader.js'
 
 /** A loop whose reductions are all over the same axes. */
 export interface SlicedLoop extends Loop {
@@ -10,11 +20,12 @@ export interface SlicedLoop extends Loop {
   readonly slices?: number
 }
 
-/** With the fusion's 16 stores, the totals of so many threads just fill the default 16 KiB of workgroup storage. */
-const mostThreads = 256
-const mostLanes = 64
-/** This many results keep a large GPU busy, with no need to share each among threads. */
-const plentyOfResults = 2 ** 15
+/** This many threads keep a large GPU busy. */
+export const plentyOfThreads = 2 ** 17
+/** A thread is given at least this many terms, since adding up the threads' totals has a cost too. */
+const leastRun = 4
+/** The totals of this many threads are added by one. */
+const fanIn = 16
 
 const powerAbove = (count: number): number => 2 ** Math.ceil(Math.log2(Math.max(1, count)))
 
@@ -40,14 +51,25 @@ export const layoutOf = ({ extents, stores }: Loop): Layout => {
   const kept = range(extents.length).filter((axis) => !reduced.includes(axis))
   const [results, terms] = [kept, reduced].map((axes) => sizeOf(axes.map((axis) => extents[axis])))
   const alongTerms = reduced.includes(extents.length - 1)
-  const room = alongTerms ? mostLanes : results >= plentyOfResults ? 1 : mostThreads / Math.min(16, powerAbove(results))
-  const lanes = Math.min(mostLanes, room, powerAbove(terms / 8))
-  const width = Math.min(mostThreads / lanes, powerAbove(results))
+  // A warp of 32 threads should read neighbouring numbers, even where there are results enough for all threads.
+  const wanted = Math.max(alongTerms ? 32 : 1, powerAbove(plentyOfThreads / results))
+  const room = alongTerms ? threads : threads / Math.min(16, powerAbove(results))
+  const lanes = Math.min(room, wanted, powerAbove(terms / leastRun))
+  const width = threads / lanes
   return { kept, reduced, results, terms, width, lanes, alongTerms }
 }
 
-/** Prints a loop. Each thread adds up some terms of one result, and the first of its lanes adds up their totals. */
-export const printLoop = (loop: SlicedLoop, addressOf: (storage: Storage) => number): Dispatch => {
+const costOfLoop = (loop: Loop): Cost => {
+  const touched = ({ strides }: Access): number => sizeOf(loop.extents.filter((_, axis) => strides[axis] !== 0))
+  const each = loop.body.reduce((total, line) => total + (line.kind === 'apply' ? costOf(line.apply) : 0), 0)
+  return {
+    flops: sizeOf(loop.extents) * (each + loop.stores.filter(({ combine }) => combine).length),
+    numbers: [...loadsOf(loop), ...loop.stores.map(({ at }) => at)].reduce((total, at) => total + touched(at), 0),
+  }
+}
+
+/** Prints a loop. Each thread adds up some terms of one result, and its lanes then add up their totals. */
+export const printLoop = (loop: SlicedLoop, addressOf: (storage: Storage) => number): Job => {
   const { extents, body, stores, slices = 1 } = loop
   const { kept, reduced, results, terms, width, lanes, alongTerms } = layoutOf(loop)
   const shader = new Shader()
@@ -57,7 +79,7 @@ export const printLoop = (loop: SlicedLoop, addressOf: (storage: Storage) => num
     [`${offset}u`, ...strides.flatMap((stride, axis) => (stride === 0 ? [] : `i${axis} * ${stride}u`))].join(' + ')
   const placeOf = (at: Access, further: string = ''): string => {
     if (!starts.has(at.storage)) starts.set(at.storage, shader.given(addressOf(at.storage)))
-    return `memory[${starts.get(at.storage)} + ${indexOf(at)}${further}]`
+    return `${memoryAt(addressOf(at.storage))}[${starts.get(at.storage)} + ${indexOf(at)}${further}]`
   }
   const positionsFrom = (flat: string, axes: readonly number[]): string =>
     stridesOf(axes.map((axis) => extents[axis]))
@@ -82,26 +104,33 @@ export const printLoop = (loop: SlicedLoop, addressOf: (storage: Storage) => num
   const totals = stores.flatMap(({ at, value, combine }, place) =>
     combine ? [{ at, value, name: `total${place}`, ...reductions[combine] }] : [],
   )
-  const forTotals = (write: (total: (typeof totals)[number]) => string): string => totals.map(write).join('\n')
+  const forTotals = (write: (total: (typeof totals)[number], place: number) => string): string =>
+    totals.map(write).join('\n')
   const work = [
     ...body.map((line, place) => `let v${place} = ${valueOf(line)};`),
     ...stores.flatMap(({ at, value, combine }) => (combine ? [] : `${placeOf(at)} = v${value};`)),
     forTotals(({ name, apply, value }) => `${name} = ${applied(apply, [name, `v${value}`])};`),
   ].join('\n')
-  if (totals.length === 0) return shader.forEach(results, `${positionsFrom('item', kept)}\n${work}`)
+  const launch = { kind: 'loops', cost: costOfLoop(loop) } as const
+  if (totals.length === 0) return shader.forEach(results, launch, `${positionsFrom('item', kept)}\n${work}`)
 
   const [groups, length] = [Math.ceil(results / width), Math.ceil(terms / slices)]
   const [laneStep, resultStep] = alongTerms ? [1, lanes] : [width, 1]
-  const gather = `
-    ${forTotals(({ name }) => `${name}s[thread] = ${name};`)}
+  // With the fusion's 16 stores, the totals of all threads just fill the default 16 KiB of workgroup storage.
+  const partial = (place: number, lane: string = '0'): string =>
+    `partials[${place * threads} + thread + ${lane} * ${laneStep}]`
+  /** The first `left` lanes take in the totals of the first `from`. */
+  const gather = (from: number, left: number): string => `
+    if (lane < ${from}) { ${forTotals(({ name }, place) => `${partial(place)} = ${name};`)} }
     workgroupBarrier();
-    if (lane > 0) { return; }
-    for (var other = 1u; other < ${lanes}; other++) {
-      ${forTotals(({ name, apply }) => `${name} = ${applied(apply, [name, `${name}s[thread + other * ${laneStep}]`])};`)}
+    if (lane < ${left}) {
+      for (var other = ${left}u; other < ${from}; other += ${left}) {
+        ${forTotals(({ name, apply }, place) => `${name} = ${applied(apply, [name, partial(place, 'other')])};`)}
+      }
     }`
-  const shared = Object.fromEntries(lanes > 1 ? totals.map(({ name }) => [`${name}s`, width * lanes]) : [])
+  const gathers = lanes > fanIn ? gather(lanes, lanes / fanIn) + gather(lanes / fanIn, 1) : gather(lanes, 1)
   return shader.launch(
-    { groups: groups * slices, threads: width * lanes, shared },
+    { ...launch, groups: groups * slices, partials: lanes > 1 ? totals.length * threads : 0 },
     `let slice = group / ${groups}u;
     let result = group % ${groups}u * ${width}u + thread / ${resultStep}u % ${width}u;
     let lane = thread / ${laneStep}u % ${lanes}u;
@@ -112,8 +141,8 @@ export const printLoop = (loop: SlicedLoop, addressOf: (storage: Storage) => num
       ${positionsFrom('term', reduced)}
       ${work}
     }
-    ${lanes > 1 ? gather : ''}
-    if (result >= ${results}u) { return; }
+    ${lanes > 1 ? gathers : ''}
+    if (lane > 0 || result >= ${results}u) { return; }
     ${forTotals(({ at, name }) => `${placeOf(at, ` + slice * ${at.storage.size / slices}u`)} = ${name};`)}`,
   )
 }

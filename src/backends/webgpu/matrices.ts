@@ -1,4 +1,5 @@
 import { range, type Shape, sizeOf } from '../../../dsl/tensor/shape.js'
+import { memoryAt } from './address.js'
 import type { Shader } from './shader.js'
 
 /** A batch of matrices in memory. The address and the strides count numbers, and strides may be negative. */
@@ -36,6 +37,18 @@ export const upsideDown = (of: Matrices): Matrices => ({
   rowStride: -of.rowStride,
 })
 
+/** The square blocks along the diagonal: those of this size as one batch, and a smaller last one as another. */
+export const diagonalBlocks = (of: Matrices, size: number): Matrices[] => {
+  const count = Math.floor(of.rows / size)
+  const rest: Span = [count * size, of.rows]
+  const whole = {
+    ...partOf(of, [0, size], [0, size]),
+    batch: [...of.batch, count],
+    batchStrides: [...of.batchStrides, size * (of.rowStride + of.columnStride)],
+  }
+  return [...(count > 0 ? [whole] : []), ...(rest[0] < rest[1] ? [partOf(of, rest, rest)] : [])]
+}
+
 /** One matrix of a batch in a shader: the statement that finds it, and then its entries. */
 export interface Located {
   readonly declaration: string
@@ -52,6 +65,6 @@ export const locate = (shader: Shader, name: string, of: Matrices): Located => {
   const parts = [shader.given(of.address) + shifts.join(''), shader.given(of.rowStride), shader.given(of.columnStride)]
   return {
     declaration: `let ${name} = vec3u(${parts.join(', ')});`,
-    at: (row, column) => `memory[${name}.x + (${row}) * ${name}.y + (${column}) * ${name}.z]`,
+    at: (row, column) => `${memoryAt(of.address)}[${name}.x + (${row}) * ${name}.y + (${column}) * ${name}.z]`,
   }
 }

@@ -1,71 +1,64 @@
-import { mathFor } from './math.js'
+/** The threads of every workgroup, which is the default limit. One size for all lets any loops share a dispatch. */
+export const threads = 256
 
-/** One launch of a shader. Equal code shares a pipeline, so addresses and all else that may differ are in `words`. */
-export interface Dispatch {
-  readonly code: string
-  /** The shader's uniform numbers. A negative one wraps, as its arithmetic on addresses does. */
-  readonly words: readonly number[]
-  readonly groups: readonly [x: number, y: number]
+/** What a job asks of a device, as an estimate: operations, and the numbers that it reads or writes. */
+export interface Cost {
+  readonly flops: number
+  readonly numbers: number
 }
 
-/** The default limit on the workgroups along one dimension of a dispatch. */
-const mostGroups = 65_535
-
-/** The threads of a workgroup that share nothing. */
-const plainThreads = 128
-
 export interface Launch {
-  /** Workgroups. The body knows its own as `group`. */
+  /** Names the job in a profile. */
+  readonly kind: 'loops' | 'scatter' | 'product' | 'cholesky' | 'solve' | 'counter'
+  /** Workgroups. The body knows its own as `group`, and its thread as `thread`. */
   readonly groups: number
-  /** In each workgroup, at most 256. The body knows its own as `thread`. */
-  readonly threads: number
-  /** Arrays of floats that a workgroup shares, with their lengths: at most 4,096 numbers in all. */
-  readonly shared?: Readonly<Record<string, number>>
-  /** What `memory` is an array of. Default f32. */
+  readonly cost: Cost
+  /** The length of `partials`, an array of floats that a workgroup shares: at most 4,096. */
+  readonly partials?: number
+  /** Further functions and workgroup variables. */
+  readonly declarations?: string
+  /** What the buffers are arrays of. Default f32. */
   readonly element?: 'u32' | 'atomic<u32>'
 }
 
+/** Work for some workgroups. Equal code shares a pipeline, so addresses and all else that may differ are in `words`. */
+export interface Job extends Launch {
+  readonly body: string
+  /** The job's uniform numbers. A negative one wraps, as its arithmetic on addresses does. */
+  readonly words: readonly number[]
+}
+
+/** Jobs that do not depend on each other, and so may run at once. */
+export type Round = readonly Job[]
+
 /**
- * A compute shader under construction. All of a program's storage is the one binding `memory`, so no shader can pass
- * the limit on bindings, and no two writable bindings can alias.
+ * The code of a job under construction. A program's few buffers are each bound once, as `memory0` and so on, so no shader
+ * can pass the limit on bindings, and no two writable bindings can alias.
  */
 export class Shader {
-  /** The first word is a zero that the driver's compiler cannot know: see `opaque`. */
-  private readonly words: number[] = [0]
+  private readonly words: number[] = []
 
   /** An expression for a whole number that is not built into the code. */
   given(value: number): string {
     const place = this.words.push(value) - 1
-    return `given[${place >> 2}].${'xyzw'[place & 3]}`
+    return `given${place >> 2}.${'xyzw'[place & 3]}`
   }
 
   flag(holds: boolean = false): string {
     return `(${this.given(Number(holds))} == 1)`
   }
 
-  launch({ groups, threads, shared = {}, element }: Launch, body: string): Dispatch {
-    const count = this.given(groups)
-    const arrays = Object.entries(shared).map(([name, length]) => `var<workgroup> ${name}: array<f32, ${length}>;`)
-    const code = `
-@group(0) @binding(0) var<storage, read_write> memory: array<${element ?? 'f32'}>;
-@group(0) @binding(1) var<uniform> given: array<vec4u, ${Math.ceil(this.words.length / 4)}>;
-${arrays.join('\n')}
-${mathFor(body)}
-@compute @workgroup_size(${threads})
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) grid: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let group = id.x + id.y * grid.x;
-  if (group >= ${count}) { return; }
-  ${body}
-}`
-    const rows = Math.ceil(groups / mostGroups)
-    return { code, words: this.words, groups: [Math.ceil(groups / rows), rows] }
+  launch(launch: Launch, body: string): Job {
+    const vectors = Math.ceil(this.words.length / 4)
+    const reads = Array.from({ length: vectors }, (_, place) => `let given${place} = given[words + ${place}];`)
+    return { ...launch, body: [...reads, body].join('\n'), words: this.words }
   }
 
   /** Runs the body once for each `item` below `count`. */
-  forEach(count: number, body: string, element?: Launch['element']): Dispatch {
+  forEach(count: number, launch: Omit<Launch, 'groups'>, body: string): Job {
     return this.launch(
-      { groups: Math.ceil(count / plainThreads), threads: plainThreads, element },
-      `let item = group * ${plainThreads}u + thread;\nif (item >= ${this.given(count)}) { return; }\n${body}`,
+      { ...launch, groups: Math.ceil(count / threads) },
+      `let item = group * ${threads}u + thread;\nif (item >= ${this.given(count)}) { return; }\n${body}`,
     )
   }
 }

@@ -16,6 +16,11 @@ import {
 import { Process, run, save } from '../../../src/index.js'
 import { expectClose, expectFailure, singleRounding, untyped } from '../../support/expectations.support.js'
 import { cacheLimits } from '../../../src/runtime/cache.js'
+import * as T from '../../../dsl/tensor/index.js'
+import { Device } from '../../../src/backends/webgpu/device.js'
+import { compile } from '../../../src/backends/webgpu/executable.js'
+import { positiveDefinite } from '../conformance/cases.support.js'
+import { execute, expectAgreement, graphOf } from '../conformance/harness.support.js'
 import { absence } from './available.support.js'
 import { webgpu } from '../../../src/backends/webgpu/index.js'
 
@@ -80,6 +85,63 @@ describe.skipIf(absence)('with a device', () => {
       'webgpu()',
     )
     expect(error.limitBytes).toBe(2 ** 27)
+  })
+
+  describe('of small buffers, with short submissions', () => {
+    const smallDevice = async (bytes) => {
+      const device = await newDevice()
+      const limits = { maxBufferSize: bytes, maxStorageBufferBindingSize: bytes, maxStorageBuffersPerShaderStage: 8 }
+      const { queue } = device
+      return Object.defineProperties(device, { limits: { value: limits }, queue: { value: queue } })
+    }
+    const backendOn = (device, mostWork) => {
+      const opened = new Device(device, 'Request another')
+      return { ...webgpu(), compile: (program) => compile(opened, program, mostWork) }
+    }
+    // Each matrix takes 39 kB, so a buffer of 45 kB holds one.
+    const routines = graphOf([[100, 100], [200]], (x, y) => {
+      const factor = T.cholesky(positiveDefinite(x))
+      const scattered = T.scatterAdd(y, T.floor(T.mul(T.abs(y), 99)), 100)
+      return [
+        T.solveTriangular(factor, scattered),
+        T.mean(T.matmul(T.choleskyInverse(factor), x), 0),
+        T.mean(T.gather(x, T.floor(T.mul(T.abs(T.slice(y, 0, 50)), 99))), 1),
+      ]
+    })
+
+    it('spreads a program over buffers and its work over submissions, with the same results', async () => {
+      const device = await smallDevice(45_056)
+      const [createBuffer, submit] = [watch(device, 'createBuffer'), watch(device.queue, 'submit')]
+      await expectAgreement(backendOn(device, 1e6), 'float32', routines)
+      const storages = createBuffer.mock.calls.map(([wanted]) => wanted).filter(({ usage }) => usage & 128)
+      expect(storages.length).toBeGreaterThan(2)
+      expect(storages.filter(({ size }) => size > 45_056)).toEqual([])
+      expect(submit.mock.calls.length).toBeGreaterThan(5)
+    })
+
+    it('refuses a program that needs more buffers than a shader can see', async () => {
+      const many = graphOf(
+        range(9).map(() => [100, 100]),
+        (...all) => T.sum(all.reduce((total, x) => T.add(total, x))),
+      )
+      await expect(execute(backendOn(await smallDevice(45_056)), 'float32', many)).rejects.toMatchObject({
+        _tag: 'MemoryError',
+        limitBytes: 8 * 45_056,
+      })
+    })
+
+    it.each([0, 3])(
+      'returns no numbers if submission %i ends early, with no error from the device',
+      async (dropped) => {
+        const device = await smallDevice(2 ** 20)
+        const submit = device.queue.submit.bind(device.queue)
+        let count = 0
+        Object.defineProperty(device.queue, 'submit', { value: (commands) => count++ === dropped || submit(commands) })
+        await expect(execute(backendOn(device, 1e6), 'float32', routines)).rejects.toThrow(
+          'stopped a command before its end',
+        )
+      },
+    )
   })
 
   it('takes float32 by default, and its models load onto cpu()', async () => {

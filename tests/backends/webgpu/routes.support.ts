@@ -34,12 +34,41 @@ const cases: Readonly<Record<string, Case>> = {
   }),
   'products in slices': alone(
     [
-      [2, 1100, 5],
+      [2, 1100, 15],
       [2, 1100, 20],
     ],
     (x, y) => T.div(T.matmul(T.transpose(x), y), 1100),
   ),
-  'products on the largest tiles': alone(
+  'thin products, as loops along each of their axes': alone(
+    [
+      [2, 3000, 5],
+      [2, 3000, 20],
+      [20, 1],
+    ],
+    (x, y, z) => [
+      T.div(T.matmul(T.transpose(x), y), 3000),
+      T.matmul(y, z),
+      T.matmul(z, T.transpose(T.slice(z, 0, 3))),
+      T.matmul(T.transpose(z), T.transpose(y)),
+    ],
+  ),
+  'products that skip the zeros of a factor, and the half of a result that is not read': alone([[150, 150]], (x) => {
+    const factor = T.cholesky(dominant(x))
+    const sides = [factor, T.transpose(factor)]
+    return [
+      ...sides.flatMap((left) => [
+        T.matmul(left, x),
+        T.matmul(x, left),
+        ...sides.map((right) => T.matmul(left, right)),
+      ]),
+      T.cholesky(T.matmul(factor, dominant(T.mul(x, T.eye(150))))),
+    ]
+  }),
+  'products and inverses on large tiles': alone([[64, 135, 135]], (x) => [
+    T.matmul(T.slice(x, 0, 11, 2), T.transpose(T.slice(x, 11, 22, 2))),
+    T.choleskyInverse(dominant(x)),
+  ]),
+  'products on several tiles': alone(
     [
       [130, 35],
       [35, 97],

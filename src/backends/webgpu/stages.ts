@@ -1,0 +1,50 @@
+import { range } from '../../../dsl/tensor/shape.js'
+import { readsOf, type Step, type Storage, writesOf } from '../../compiler/plan.js'
+
+/** A step that writes this many numbers fills a GPU alone, and running it early would only raise the peak of memory. */
+const largeSize = 2 ** 22
+
+const kindOf = (step: Step): string =>
+  step.kind === 'loop' || step.operation.kind === 'gather' ? 'loop' : step.operation.kind
+
+/** For each step, the places of those that write what it reads. */
+const needsOf = (steps: readonly Step[]): number[][] => {
+  const writers = new Map<Storage, number[]>()
+  return steps.map((step, place) => {
+    const needs = new Set(readsOf(step).flatMap((storage) => writers.get(storage) ?? []))
+    for (const storage of writesOf(step)) writers.set(storage, [...(writers.get(storage) ?? []), place])
+    return [...needs]
+  })
+}
+
+/**
+ * Groups steps into stages, whose steps are of one kind and do not depend on each other. This is list scheduling: the
+ * ready step with the longest chain after it decides the kind, and all ready steps of that kind go with it.
+ */
+export const stagesOf = (steps: readonly Step[]): Step[][] => {
+  const needs = needsOf(steps)
+  const readers = steps.map((): number[] => [])
+  const chains = steps.map(() => 0)
+  for (const place of range(steps.length).reverse()) {
+    for (const needed of needs[place]) {
+      readers[needed].push(place)
+      chains[needed] = Math.max(chains[needed], chains[place] + 1)
+    }
+  }
+  const isLarge = steps.map((step) => writesOf(step).some(({ size }) => size >= largeSize))
+  const waitingFor = needs.map(({ length }) => length)
+  const stages: Step[][] = []
+  let ready = range(steps.length).filter((place) => waitingFor[place] === 0)
+  while (ready.length > 0) {
+    // The earliest step that is left is always ready, so a large step waits for all that came before it.
+    const earliest = ready.reduce((least, place) => Math.min(least, place))
+    const allowed = ready.filter((place) => place === earliest || !isLarge[place])
+    const kind = kindOf(steps[allowed.reduce((best, place) => (chains[place] > chains[best] ? place : best))])
+    const chosen = new Set(allowed.filter((place) => kindOf(steps[place]) === kind))
+    stages.push([...chosen].map((place) => steps[place]))
+    ready = ready.filter((place) => !chosen.has(place))
+    for (const reader of [...chosen].flatMap((place) => readers[place]))
+      if (--waitingFor[reader] === 0) ready.push(reader)
+  }
+  return stages
+}
