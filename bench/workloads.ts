@@ -98,8 +98,13 @@ export const workloads: Readonly<Record<string, Workload>> = {
 }
 
 /** The same models at sizes that fill a GPU, in float32. The size is that of a batch, or of the exact GP's data. */
-export const gpuWorkloads: Readonly<Record<string, Pick<Workload, 'rate' | 'make'> & { readonly size: number }>> = {
-  dknp: { size: 100, rate: 1e-3, make: onWaves },
-  dvip: { size: 10_000, rate: 1e-3, make: (size) => onRows(Models.dvip({ inputs: 8, layers: 3 }), size)(10 * size) },
-  gp: { size: 8000, rate: exact.rate, make: exact.make },
+export const gpuWorkloads: Readonly<Record<string, Omit<Workload, 'rows'> & { readonly size: number }>> = {
+  dknp: { size: 100, rate: 1e-3, peers: ['pytorch', 'pytorch-graph', 'jax'], make: onWaves },
+  dvip: {
+    size: 10_000,
+    rate: 1e-3,
+    peers: ['pytorch', 'pytorch-graph', 'jax'],
+    make: (size) => onRows(Models.dvip({ inputs: 8, layers: 3 }), size)(10 * size),
+  },
+  gp: { size: 8000, rate: exact.rate, peers: ['pytorch', 'gpytorch', 'jax'], make: exact.make },
 }

@@ -1,22 +1,25 @@
-// node check.js [WORDS]: the backend's whole suite on this machine's adapter, or the checks whose names hold the words.
-import { suiteFor } from '../../tests/backends/webgpu/suite.support.js'
+// node check.js [WORDS] [--json FILE]: the backend's whole suite on this machine's adapter, or the checks whose names hold the words.
+import { writeFileSync } from 'node:fs'
+import { parseArgs } from 'node:util'
 import { webgpu } from 'stochos/webgpu'
+import { suiteFor } from '../../tests/backends/webgpu/suite.support.js'
 
-const words = process.argv.slice(2).join(' ')
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { json: { type: 'string' } } })
 const chosen = Object.entries(suiteFor(webgpu()))
   .flatMap(([part, checks]) => checks.map(([name, check]) => [`${part}: ${name}`, check]))
-  .filter(([name]) => name.includes(words))
+  .filter(([name]) => name.includes(positionals.join(' ')))
 
 console.log(await webgpu().adapter())
-let passed = 0
+const outcome = { checks: chosen.length, passed: 0, failures: {} }
 for (const [name, check] of chosen) {
   const started = performance.now()
   const fault = await check().then(
-    () => void passed++,
-    (error) => [error.message, error.cause?.message].filter(Boolean).join('\n'),
+    () => void outcome.passed++,
+    (error) => (outcome.failures[name] = [error.message, error.cause?.message].filter(Boolean).join('\n')),
   )
   console.log(`${fault === undefined ? 'ok  ' : 'FAIL'} ${name} (${Math.round(performance.now() - started)} ms)`)
   if (fault) console.log(fault)
+  if (values.json) writeFileSync(values.json, JSON.stringify(outcome))
 }
-console.log(`${passed} of ${chosen.length} checks passed.`)
-process.exitCode = passed > 0 && passed === chosen.length ? 0 : 1
+console.log(`${outcome.passed} of ${chosen.length} checks passed.`)
+process.exitCode = outcome.passed > 0 && outcome.passed === chosen.length ? 0 : 1

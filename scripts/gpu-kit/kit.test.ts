@@ -1,21 +1,65 @@
-import { execFileSync } from 'node:child_process'
-import { mkdtempSync, rmSync } from 'node:fs'
+import { execFileSync, spawnSync } from 'node:child_process'
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { expect, it } from 'vitest'
+import { afterAll, beforeAll, describe, expect, it } from 'vitest'
 import { skipsWebgpu } from '../../examples/support/webgpu.support.js'
 
-// Each program must also end by itself, with its device still open.
-it.skipIf(skipsWebgpu)(
-  'the kit checks and times the backend in a folder far from the project',
-  ({ onTestFinished }) => {
-    const folder = mkdtempSync(join(tmpdir(), 'stochos-kit-'))
-    onTestFinished(() => rmSync(folder, { recursive: true }))
-    execFileSync(process.execPath, ['scripts/gpu-kit/bundle.js', '--out', folder])
-    const node = (...words: string[]) =>
-      execFileSync(process.execPath, words, { cwd: folder, encoding: 'utf8', timeout: 200_000 })
-    expect(node('check.js', 'conformance: gather')).toContain('1 of 1 checks passed')
-    expect(node('bench.js', 'gp', '--shrink', '400', '--seconds', '0')).toMatch(/gp +│ 20 +│ \d/)
-  },
-  400_000,
-)
+describe.skipIf(skipsWebgpu)('the kit, unpacked far from the project with no Node on the path', () => {
+  let folder, kit, env
+  beforeAll(() => {
+    folder = mkdtempSync(join(tmpdir(), 'stochos-kit-'))
+    const built = join(folder, 'built', 'kit')
+    execFileSync(process.execPath, ['scripts/gpu-kit/bundle.js', '--out', built], {
+      env: { ...process.env, XZ_OPT: '-0 -T0' },
+    })
+    execFileSync('tar', ['-xJf', `${built}.tar.xz`, '-C', folder])
+    kit = join(folder, 'kit')
+    mkdirSync(join(folder, 'path'))
+    symlinkSync('/usr/bin/dirname', join(folder, 'path', 'dirname'))
+    env = { ...process.env, PATH: join(folder, 'path') }
+  }, 200_000)
+  afterAll(() => rmSync(folder, { recursive: true }))
+
+  const inKit = (command, ...words) => spawnSync(command, words, { cwd: kit, env, encoding: 'utf8', timeout: 200_000 })
+  const written = (name) => JSON.parse(readFileSync(join(kit, name), 'utf8'))
+
+  // Each program must also end by itself, with its device still open.
+  it('checks the backend', () =>
+    expect(inKit('bin/node', 'check.js', 'conformance: gather').stdout).toContain('1 of 1 checks passed'))
+
+  it('times a step, and each of its dispatches', () => {
+    const words = ['gp', '--shrink', '400', '--seconds', '0', '--profile', '--json', 'bench.json']
+    expect(inKit('bin/node', 'bench.js', ...words).stdout).toMatch(/gp +│ 20 +│ \d/)
+    const { steps, msByKind, timedDispatches } = written('bench.json')
+    expect(timedDispatches.gp).toHaveLength(steps.gp.dispatches)
+    expect(Object.keys(msByKind.gp)).toEqual(expect.arrayContaining(['loops', 'cholesky', 'solve', 'product']))
+  })
+
+  it('reports every part, though one crashes, one hangs and one prints no JSON', () => {
+    const peers = `const [workload, peer, size] = process.argv.slice(2)
+      if (workload === 'dknp' && peer === 'pytorch') throw new Error('no CUDA')
+      if (workload === 'dvip' && peer === 'pytorch') console.log('done')
+      else if (workload === 'gp' && peer === 'pytorch') setTimeout(() => {}, 60_000)
+      else console.log(JSON.stringify({ ms: Number(size) }))`
+    writeFileSync(join(kit, 'peers.js'), peers)
+    const { status } = inKit(
+      './run',
+      '--only',
+      'peers',
+      '--peers',
+      'exec node peers.js',
+      '--shrink',
+      '10',
+      '--minutes',
+      '0.4',
+    )
+    expect(status).toBe(1)
+    expect(written('report.json').parts).toMatchObject({
+      'dknp pytorch': { ok: false, error: 'It ended with status 1.', output: expect.stringContaining('no CUDA') },
+      'dvip pytorch': { ok: false, error: expect.stringContaining('not JSON') },
+      'gp pytorch': { ok: false, error: 'It ran out of time.' },
+      'gp jax': { ok: true, result: { ms: 800 } },
+    })
+  })
+})
