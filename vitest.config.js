@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs'
+import { availableParallelism } from 'node:os'
 import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
 
@@ -32,5 +33,11 @@ export default defineConfig(({ mode }) => ({
       replacement: local(path),
     })),
   },
-  test: { include: suites[mode] ?? all, allowOnly: !(mode in suites), testTimeout: 120_000 },
+  test: {
+    include: suites[mode] ?? all,
+    allowOnly: !(mode in suites),
+    testTimeout: 120_000,
+    // By default Vitest keeps one core free, which on two would double the time.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
+  },
 }))
