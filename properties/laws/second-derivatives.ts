@@ -1,7 +1,7 @@
 import { Kernel, Tensor } from 'stochos'
 import { type Case, withInputs } from '../search/case.js'
 import type { Law } from '../search/law.js'
-import { allFinite, difference, largest, range, shown } from '../search/numbers.js'
+import { allFinite, difference, joined, largest, range, shown, type Table } from '../search/numbers.js'
 import { type BehaviourOf, type Build, type Environment, probeOf } from '../search/probe.js'
 
 /** The points of each case, with the first repeated to fill them, so that one program serves each width. */
@@ -14,7 +14,10 @@ const steps = range(34)
   .map((power) => 4 ** power)
 
 /** A difference of slopes errs by about step/lengthscale + ε·lengthscale/step, so some step comes well within this. */
-const tolerance = 1e-5
+const leastTolerance = 1e-5
+
+/** Far from the origin, a step cannot be finer than the last digit of x. This allows for lengthscales down to 0.001 there. */
+const toleranceAt = (x: Table): number => leastTolerance + 2 ** 14 * Number.EPSILON * largest(joined(x))
 
 /** ∂²k/∂x∂x′ along one direction for all pairs, above the same by a central difference of ∂k/∂x. */
 const bothWays =
@@ -40,6 +43,8 @@ export const secondDerivatives = (kernel: Kernel<number>, cases: readonly Case[]
     cases,
     test: async (one) => {
       const x = range(rows).map((row) => one.inputs.x[row] ?? one.inputs.x[0])
+      const tolerance = toleranceAt(x)
+      if (tolerance > 0.1) return 'passed over'
       const mismatches: string[] = []
       for (const step of steps) {
         const { values } = await probe(withInputs(one, { x, step: [[step]] }))

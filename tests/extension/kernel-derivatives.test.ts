@@ -1,5 +1,5 @@
 import { type Component, cpu, Kernel, reference, run, Tensor, type VerbOptions } from 'stochos'
-import { checkKernel } from 'stochos/properties'
+import { assertLaws, checkKernel } from 'stochos/properties'
 import { describe, expect, it } from 'vitest'
 import { expectClose } from '../support/expectations.support.js'
 import { valueOf } from './evaluate.support.js'
@@ -127,6 +127,12 @@ describe('the law of second derivatives', () => {
     expect(await verdict(own32, true)).toBe(true)
     expect(await verdict(onAbs, true)).toBe(false)
     expect(await verdict(Kernel.matern12(), true)).toBe(false)
+  })
+
+  it.each([1e9, 1e12])('allows for the coarse steps beside %d', async (lower) => {
+    await assertLaws(
+      checkKernel(Kernel.matern32({ lengthscale: 0.1 }), { range: [lower, Infinity], columns: [3], cases: 24 }),
+    )
   })
 
   it.each([1e-5, 1e9])('finds the step for a lengthscale of %d', async (length) => {
