@@ -1,27 +1,11 @@
 import { lookup } from '../../dsl/lookup.js'
 import { quote } from '../../dsl/wording.js'
-import { type CellReader, type Refusal, textOf, unsettled } from './cells.js'
-import { columnOf, type ColumnOptions, type Names, namesIn } from './columns.js'
-import { dateReader, type DateUnit, momentsMeant } from './dates.js'
-import { classesIn, classReader, foundClassReader, holdsLabels } from './labels.js'
-import { type DecimalMark, isNumeral, numberReader } from './numbers.js'
-import { dataError } from './table.js'
-
-/** Cells under a header, from a file or from records. */
-export interface Sheet {
-  readonly header: readonly string[]
-  readonly rows: readonly (readonly unknown[])[]
-  /** Where the header is, for messages. */
-  readonly place: string
-  /** What a row is called before its number, such as "sales.csv, line". */
-  readonly rowName: string
-  /** The number that the user knows a row by, or one of its cells. */
-  numberOf(row: number, column: number): number
-  /** What is wrong with a row as a whole. */
-  refusalOf?(row: number): Refusal | undefined
-  /** The decimal mark to assume where no number shows one. */
-  readonly usualMark?: DecimalMark
-}
+import { type CellReader, expected, textOf, unsettled } from './cells.js'
+import { columnOf, type ColumnOptions, type Field, fieldsIn, type Names } from './columns.js'
+import { type DateOrder, dateReader, type DateUnit, momentsMeant } from './dates.js'
+import { classesIn, classReader, foundClassReader, isLabel, labelOf } from './labels.js'
+import { isNumeral, numberReader } from './numbers.js'
+import { cellsIn, type ColumnReader, readRows, rowsOf, type Sheet } from './sheet.js'
 
 type Values<Named extends Names> = Named extends string ? number[] : number[][]
 
@@ -30,10 +14,18 @@ type Target<Y, Field> = [Y] extends [undefined] ? unknown : { readonly y: Field 
 /** Data read by column name. It is plain JSON, and the verbs take it as it is. */
 export type NamedData<X extends Names = Names, Y extends Names | undefined = Names> = {
   readonly x: Values<X>
+  /** Present if its columns were named. */
+  readonly noise?: number[] | number[][]
+  /** Present if its column was named: a number for each row's group, in the order in which the groups first occur. */
+  readonly groups?: number[]
   /** The options that read other data into the same numbers. */
   readonly coding: {
     readonly x: X
+    readonly noise?: Names
+    readonly groups?: string
     readonly dates: Readonly<Record<string, DateUnit>>
+    /** Present if a date such as 01/02/2024 was read in the order that others showed. */
+    readonly dateOrder?: DateOrder
     /** The name of each class, by its number. Absent unless `y` holds labels. */
     readonly classes?: readonly string[]
   } & Target<Y, Y>
@@ -42,78 +34,53 @@ export type NamedData<X extends Names = Names, Y extends Names | undefined = Nam
 } & Target<Y, Y extends Names ? Values<Y> : undefined>
 
 /** A column that fails for what it holds, and not for a stray cell, needs another option, so the message names that. */
-const withAdvice = (read: CellReader, name: string, cells: () => unknown[], mayBeLabels: boolean): CellReader => {
-  let hasNumbers: boolean | undefined
+const withAdvice = (
+  read: CellReader,
+  name: string,
+  cells: () => Iterable<unknown>,
+  mayBeLabels: boolean,
+): CellReader => {
+  const isMostlyNumbers = (): boolean => {
+    let lead = 0
+    for (const cell of cells())
+      lead += isNumeral(textOf(cell)) ? 1 : cell instanceof Date || isLabel(textOf(cell)) ? -1 : 0
+    return lead >= 0
+  }
+  let holdsNumbers: boolean | undefined
   return (cell) => {
     const reading = read(cell)
     if (typeof reading === 'number' || !reading.droppable) return reading
-    hasNumbers ??= cells().some((other) => isNumeral(textOf(other)))
-    if (hasNumbers) return reading
+    if (!(cell instanceof Date) && textOf(cell) === '') return reading
+    if ((holdsNumbers ??= isMostlyNumbers())) return reading
     if (momentsMeant(cell).length > 0) {
       const remedy = `State its unit, as dates: { ${JSON.stringify(name)}: 'years' }, 'days' or 'seconds'`
       return unsettled(`${quote(cell)} is a date`, remedy)
     }
-    if (textOf(cell) === '') return reading
     const advice = mayBeLabels ? 'list the labels in classes' : 'leave the column out: only a single y may hold labels'
     return { ...reading, remedy: `Write plain numbers, such as -1234.5, or ${advice}` }
   }
 }
 
-const readersFor = (
-  sheet: Sheet,
-  options: ColumnOptions,
-  columns: readonly number[],
-): { readers: CellReader[]; found?: string[] } => {
-  const { dates = {}, classes, dateOrder, decimal } = options
-  const names = namesIn(options)
-  const labelPlace = [options.y ?? []].flat().length === 1 ? names.length - 1 : undefined
-  const readNumber = numberReader(sheet.rows, decimal, sheet.usualMark)
-  let found: string[] | undefined
-  const readers = names.map((name, place) => {
-    const cells = (): unknown[] => sheet.rows.map((row) => row[columns[place]])
-    if (Object.hasOwn(dates, name)) return dateReader(dates[name], dateOrder)
-    if (place === labelPlace && classes) return classReader(classes)
-    if (place !== labelPlace || !holdsLabels(cells())) return withAdvice(readNumber, name, cells, place === labelPlace)
-    found = classesIn(cells())
-    return foundClassReader(found)
-  })
-  return { readers, found }
+/** Numbers the groups in the order in which they first occur. */
+const groupReader = (): CellReader => {
+  const numbers = new Map<string, number>()
+  return (cell) => {
+    const name = cell instanceof Date ? String(cell.getTime()) : labelOf(cell)
+    if (!isLabel(name)) return expected("a group's name", cell)
+    if (!numbers.has(name)) numbers.set(name, numbers.size)
+    return lookup(numbers, name)
+  }
 }
 
-/** The rows that can be read, as numbers. */
-const readRows = (
-  sheet: Sheet,
-  columns: readonly number[],
-  readers: readonly CellReader[],
-  dropInvalid: boolean | undefined,
-): { kept: number[][]; dropped: NamedData['dropped'] } => {
-  const kept: number[][] = []
-  const dropped: { row: number; reason: string }[] = []
-  let firstFault: Error | undefined
-  for (const [row, cells] of sheet.rows.entries()) {
-    const whole = sheet.refusalOf?.(row)
-    const readings = whole ? [whole] : readers.map((read, place) => read(cells[columns[place]]))
-    if (readings.every((reading) => typeof reading === 'number')) {
-      kept.push(readings)
-      continue
-    }
-    const refusals = readings.flatMap((reading, place) =>
-      typeof reading === 'number' ? [] : { ...reading, column: whole ? undefined : columns[place] },
-    )
-    const { problem, remedy, droppable, column } = refusals.find((refusal) => !refusal.droppable) ?? refusals[0]
-    const title = column === undefined ? [] : [`column ${quote(sheet.header[column].trim())}`]
-    const place = [`${sheet.rowName} ${sheet.numberOf(row, column ?? 0)}`, ...title].join(', ')
-    if (!droppable) throw dataError(place, problem, remedy)
-    if (!dropInvalid) {
-      const units =
-        row === 0 && !cells.some((cell) => isNumeral(textOf(cell))) ? ', or delete the row if it gives units' : ''
-      throw dataError(place, problem, `${remedy}${units}; dropInvalid: true leaves such rows out`)
-    }
-    firstFault ??= dataError(place, `${problem}, and no other row can be read either`, remedy)
-    dropped.push({ row: sheet.numberOf(row, 0), reason: [...title, problem].join(': ') })
-  }
-  if (firstFault && kept.length === 0) throw firstFault
-  return { kept, dropped }
+/** Renumbers the labels without the classes that occur only in dropped rows, such as a repeated header's word. */
+const keepUsedClasses = (found: readonly string[], y: (number | number[])[]): string[] => {
+  const labels = y.flat()
+  const used = [...new Set(labels)].sort((first, second) => first - second)
+  const renumbered = new Map(used.map((number, place) => [number, place]))
+  labels.forEach(
+    (number, row) => (y[row] = Array.isArray(y[row]) ? [lookup(renumbered, number)] : lookup(renumbered, number)),
+  )
+  return used.map((number) => found[number])
 }
 
 /** Turns the named columns into numbers. */
@@ -121,27 +88,49 @@ export const readSheet = <X extends Names, Y extends Names | undefined>(
   sheet: Sheet,
   options: ColumnOptions,
 ): NamedData<X, Y> => {
-  const { x, y, dates, dropInvalid } = options
-  const columns = namesIn(options).map((name) => columnOf(sheet.place, sheet.header, name))
-  const { readers, found } = readersFor(sheet, options, columns)
-  const { kept, dropped } = readRows(sheet, columns, readers, dropInvalid)
-  const inputs = [x].flat().length
-  let { classes } = options
-  if (found) {
-    // A word that occurs only in dropped rows, such as a repeated header, is no class.
-    const used = [...new Set(kept.map((row) => row[inputs]))].sort((first, second) => first - second)
-    const renumbered = new Map(used.map((number, place) => [number, place]))
-    for (const row of kept) row[inputs] = lookup(renumbered, row[inputs])
-    classes = used.map((number) => found[number])
+  const { dates = {}, dateOrder, decimal, dropInvalid } = options
+  const fields = fieldsIn(options)
+  const readNumber = numberReader(() => rowsOf(sheet), decimal, sheet.usualMark)
+  const ordersShown = new Set<DateOrder>()
+  let found: string[] | undefined
+
+  const readerFor = (field: Field, name: string, column: number): CellReader => {
+    const cells = (): Iterable<unknown> => cellsIn(sheet, column)
+    if (field === 'groups') return groupReader()
+    if (Object.hasOwn(dates, name)) return dateReader(dates[name], dateOrder, cells, (order) => ordersShown.add(order))
+    if (field !== 'y' || [options.y].flat().length > 1) return withAdvice(readNumber, name, cells, false)
+    if (options.classes) return classReader(options.classes)
+    found = classesIn(cells(), sheet.rows)
+    return found ? foundClassReader(found) : withAdvice(readNumber, name, cells, true)
   }
-  const values = (names: Names, start: number): number[] | number[][] =>
-    typeof names === 'string'
-      ? kept.map((row) => row[start])
-      : kept.map((row) => row.slice(start, start + names.length))
-  return {
-    x: values(x, 0),
-    ...(y && { y: values(y, inputs) }),
-    coding: { x, ...(y && { y }), dates: { ...dates }, ...(classes && { classes }) },
-    dropped,
-  } as NamedData<X, Y>
+  const readers = fields.flatMap(([field, names]) =>
+    [names].flat().map((name): ColumnReader & { field: Field } => {
+      const column = columnOf(sheet.place, sheet.header, name)
+      return { field, column, read: readerFor(field, name, column) }
+    }),
+  )
+
+  const targets = fields.map(([field, names]) => ({
+    field,
+    start: readers.findIndex((reader) => reader.field === field),
+    width: typeof names === 'string' ? undefined : names.length,
+    rows: new Array<number | number[]>(sheet.rows),
+  }))
+  const dropped = readRows(sheet, readers, dropInvalid, (numbers, place) => {
+    // Each kind of row has its own assignment, or V8 would box the single numbers.
+    for (const { start, width, rows } of targets) {
+      if (width) rows[place] = numbers.slice(start, start + width)
+      else rows[place] = numbers[start]
+    }
+  })
+  for (const { rows } of targets) rows.length -= dropped.length
+  const values = Object.fromEntries(targets.map(({ field, rows }) => [field, rows]))
+  const classes = found ? keepUsedClasses(found, values.y) : options.classes
+  const coding = {
+    ...Object.fromEntries(fields),
+    dates: { ...dates },
+    ...(ordersShown.size === 1 && { dateOrder: [...ordersShown][0] }),
+    ...(classes && { classes }),
+  }
+  return { ...values, coding, dropped } as unknown as NamedData<X, Y>
 }

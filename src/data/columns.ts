@@ -26,11 +26,15 @@ export interface ColumnOptions<X extends Names = Names, Y extends Names | undefi
   readonly x: X
   /** Leave it out to read points to predict at. */
   readonly y?: Y
+  /** The column of known noise variances, or one for each column of `y`. It is read only beside `y`. */
+  readonly noise?: Names
+  /** The column that says which rows belong together, such as a patient's name, for a split. It is read only beside `y`. */
+  readonly groups?: string
   /** The columns of dates, each with its unit: decimal years, or days or seconds since 1970, in UTC. */
   readonly dates?: Readonly<Record<string, DateUnit>>
   /** The labels of `y`, in the order of their numbers. Default: for a column of words, those that occur, sorted. */
   readonly classes?: readonly string[]
-  /** The order of a date such as 01/02/2024, which is otherwise an error. */
+  /** The order of a date such as 01/02/2024. Default: the order that other dates of its column show. */
   readonly dateOrder?: DateOrder
   /** The decimal mark of a number such as 1,234. Default: the mark that the other numbers show. */
   readonly decimal?: DecimalMark
@@ -39,15 +43,18 @@ export interface ColumnOptions<X extends Names = Names, Y extends Names | undefi
 }
 
 const isName = (value: unknown): value is string => typeof value === 'string' && value.trim() !== ''
-const isNameList = (value: unknown): value is string[] =>
+export const isNameList = (value: unknown): value is string[] =>
   Array.isArray(value) && value.length > 0 && Array.from(value).every(isName)
 
 const names = satisfying<Names>("a column's name, or a list of them", (value) => isName(value) || isNameList(value))
+const oneName = satisfying<string>("a column's name", isName)
 const dateUnit = oneOf('years', 'days', 'seconds')
 
 const columnSettings = {
   x: required(names),
   y: optional(names),
+  noise: optional(names),
+  groups: optional(oneName),
   dates: optional(
     satisfying<Record<string, DateUnit>>(
       "a unit for each column of dates, as { date: 'years' }, 'days' or 'seconds'",
@@ -65,8 +72,15 @@ const columnSettings = {
   dropInvalid: optional(boolean, false),
 }
 
-/** The inputs' names, and then the targets'. */
-export const namesIn = ({ x, y = [] }: ColumnOptions): string[] => [x, y].flat()
+export type Field = 'x' | 'y' | 'noise' | 'groups'
+
+/** The fields to read, with their columns. Points to predict at have none of those that describe an observation. */
+export const fieldsIn = (options: ColumnOptions): [Field, Names][] => {
+  const fields: Field[] = options.y ? ['x', 'y', 'noise', 'groups'] : ['x']
+  return fields.flatMap((field): [Field, Names][] => (options[field] ? [[field, options[field]]] : []))
+}
+
+export const namesIn = (options: ColumnOptions): string[] => fieldsIn(options).flatMap(([, named]) => named)
 
 /** Checks a reader's options: its own, and those of every reader. */
 export const readColumnOptions = <Own extends Settings>(
@@ -92,6 +106,8 @@ export const readColumnOptions = <Own extends Settings>(
       problem: 'y is not one column of labels',
       remedy: 'Name one, or leave classes out',
     })
+  if (given.y && given.noise && [given.noise].flat().length !== targets.length)
+    clashes.push({ place: 'noise', problem: 'it has not as many columns as y', remedy: 'Name one for each' })
   refuse('OptionError', within(reader, clashes))
   return given
 }

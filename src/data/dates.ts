@@ -4,6 +4,8 @@ import { type CellReader, expected, type Refusal, textOf, unsettled } from './ce
 export type DateUnit = 'years' | 'days' | 'seconds'
 export type DateOrder = 'day first' | 'month first'
 
+const orders = ['day first', 'month first'] as const
+
 type Day = readonly [year: number, month: number, day: number]
 
 const months = 'january february march april may june july august september october november december'.split(' ')
@@ -76,10 +78,34 @@ const refusal = (cell: unknown, order: DateOrder | undefined): Refusal => {
       )
 }
 
-/** Reads dates as decimal years, or as days or seconds since 1970. A time without a zone is in UTC. */
-export const dateReader =
-  (unit: DateUnit, order: DateOrder | undefined): CellReader =>
-  (cell) => {
-    const moments = momentsMeant(cell, order)
+/** The one order that some of the dates can only be read in: 31/01/2024 shows that the day comes first. */
+const orderShown = (cells: Iterable<unknown>): DateOrder | undefined => {
+  const shown = new Set<DateOrder>()
+  for (const cell of cells) {
+    const possible = orders.filter((order) => momentsMeant(cell, order).length > 0)
+    if (possible.length === 1) shown.add(possible[0])
+  }
+  return shown.size === 1 ? [...shown][0] : undefined
+}
+
+/**
+ * Reads one column's dates as decimal years, or as days or seconds since 1970. A time without a zone is in UTC.
+ * Unless an order is `stated`, 01/02/2024 has the one that the column shows, which `onOrder` is told.
+ */
+export const dateReader = (
+  unit: DateUnit,
+  stated: DateOrder | undefined,
+  cells: () => Iterable<unknown>,
+  onOrder: (order: DateOrder) => void,
+): CellReader => {
+  let order = stated
+  return (cell) => {
+    let moments = momentsMeant(cell, order)
+    if (moments.length > 1) {
+      order = orderShown(cells())
+      if (order) onOrder(order)
+      moments = momentsMeant(cell, order)
+    }
     return moments.length === 1 ? inUnit(moments[0], unit) : refusal(cell, order)
   }
+}

@@ -1,16 +1,34 @@
 import { quote } from '../../dsl/wording.js'
-import { type CellReader, expected, folded, invalid, listed, textOf, unsettled } from './cells.js'
+import { type CellReader, expected, folded, invalid, listed, type Refusal, textOf, unsettled } from './cells.js'
+import { isNumeral } from './numbers.js'
+import { outweighs, Tally } from './tally.js'
 
 /** How R, pandas, databases and spreadsheets write that a value is missing. */
 const missing = /^(?:n\/?a|<na>|nan|null|\\n|[-–—.?]+|#n\/a|#[a-z/0]+[!?])$/i
 
 export const labelOf = (cell: unknown): string => textOf(cell).normalize('NFC')
 
-const isLabel = (text: string): boolean => text !== '' && !missing.test(text)
+export const isLabel = (text: string): boolean => text !== '' && !missing.test(text)
 
-/** Whether a column holds class names. One digit rules that out, or "12 kg" and a mistyped number would become classes. */
-export const holdsLabels = (cells: readonly unknown[]): boolean =>
-  !cells.some((cell) => /\p{Nd}/u.test(textOf(cell))) && cells.some((cell) => isLabel(textOf(cell)))
+const hasDigit = (text: string): boolean => /\p{Nd}/u.test(text)
+
+/** Whether a text may be taken for a class unasked. A digit rules that out, or "12 kg" and a mistyped number would be. */
+export const isWord = (text: string): boolean => !hasDigit(text) && isLabel(text)
+
+/**
+ * The classes of a column of words, sorted by code unit so that neither row order nor locale can change them. A column
+ * in which the words do not outweigh the cells with digits has none.
+ */
+export const classesIn = (cells: Iterable<unknown>, rows: number): string[] | undefined => {
+  const [words, others] = [new Tally(Infinity), new Tally()]
+  for (const cell of cells) {
+    const text = textOf(cell)
+    if (hasDigit(text)) others.add(text)
+    else if (isLabel(text)) words.add(labelOf(text))
+    if (others.cells > rows / 2) return undefined
+  }
+  return outweighs(words, others) ? [...words.values].sort() : undefined
+}
 
 /** Numbers labels by their place in `classes`. */
 export const classReader = (classes: readonly string[]): CellReader => {
@@ -30,20 +48,27 @@ export const classReader = (classes: readonly string[]): CellReader => {
   }
 }
 
-/** The classes that a column holds, sorted by code unit so that neither row order nor locale can change them. */
-export const classesIn = (cells: readonly unknown[]): string[] =>
-  [...new Set(cells.map(labelOf))].filter(isLabel).sort()
+/** A number among words is likely a code for a missing value. Any other text with a digit is likely a class. */
+const strayAmong = (classes: readonly string[], label: string): Refusal =>
+  (isNumeral(label) ? invalid : unsettled)(
+    `${quote(label)} has a digit, unlike the labels ${listed(classes)}`,
+    'Correct it, or list all the labels in classes if it is one',
+  )
 
 /** A `classReader` for classes that were inferred from the column. It refuses a second spelling of a name. */
 export const foundClassReader = (classes: readonly string[]): CellReader => {
   const read = classReader(classes)
   const spellings = new Map<string, string>()
+  const accepted = new Set<string>()
   return (cell) => {
     const label = labelOf(cell)
     if (!isLabel(label)) return read(cell)
+    if (hasDigit(label)) return strayAmong(classes, label)
+    if (accepted.has(label)) return read(cell)
     const key = folded(label).replace(/[.,;:!\s\p{C}]/gu, '')
     const first = spellings.get(key) ?? label
     spellings.set(key, first)
+    if (first === label) accepted.add(label)
     return first === label
       ? read(cell)
       : unsettled(

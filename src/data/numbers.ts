@@ -16,6 +16,10 @@ const spellings = { '.': spelling('.', `,${spaces}`), ',': spelling(',', `.${spa
 const separators = { '.': new RegExp(`[,${spaces}]`, 'g'), ',': new RegExp(`[.${spaces}]`, 'g') }
 const markNames = { '.': 'point', ',': 'comma' }
 
+/** The commonest spellings, which need no rewriting. Their length keeps them finite. */
+const [whole, withPointAlone] = [/^-?\d{1,99}$/, /^-?\d{1,99}\.\d+$/]
+const thousandsOrFraction = /^-?[1-9]\d{0,2}\.\d{3}$/
+
 const numberWith = (mark: DecimalMark, text: string): number | undefined => {
   const signed = text.replaceAll('−', '-')
   const value = spellings[mark].test(signed) ? Number(signed.replace(separators[mark], '').replace(',', '.')) : NaN
@@ -33,14 +37,19 @@ const notANumber = (cell: unknown): Refusal => {
   return expected('a number', cell, /^(?!#).*\p{Nd}/u.test(text) ? 'Write a plain number, such as -1234.5' : undefined)
 }
 
+const [showsPoint, showsComma] = [/\.|,.*,/, /,|\..*\./]
+
 /** The marks that some cell can only be read with: 0.5 shows a point, and 1.234 shows nothing. */
-const marksShown = (rows: readonly (readonly unknown[])[]): Set<DecimalMark> => {
+const marksShown = (rows: Iterable<readonly unknown[]>): Set<DecimalMark> => {
   const shown = new Set<DecimalMark>()
+  let mayShowMore = /[.,]/
   for (const cells of rows) {
     for (const cell of cells) {
-      if (typeof cell !== 'string') continue
+      if (typeof cell !== 'string' || !mayShowMore.test(cell) || thousandsOrFraction.test(cell)) continue
       const [withPoint, withComma] = [numberWith('.', cell.trim()), numberWith(',', cell.trim())]
       if ((withPoint === undefined) !== (withComma === undefined)) shown.add(withPoint === undefined ? ',' : '.')
+      if (shown.size === 2) return shown
+      if (shown.size === 1) mayShowMore = shown.has('.') ? showsComma : showsPoint
     }
   }
   return shown
@@ -52,14 +61,24 @@ const marksShown = (rows: readonly (readonly unknown[])[]): Set<DecimalMark> => 
  * taken for thousands, because a wrong guess is off by a factor of 1000.
  */
 export const numberReader = (
-  rows: readonly (readonly unknown[])[],
+  rows: () => Iterable<readonly unknown[]>,
   stated: DecimalMark | undefined,
   usual: DecimalMark | undefined,
 ): CellReader => {
   let shown: Set<DecimalMark> | undefined
   let decided = stated && { mark: stated, by: `decimal is '${stated}'` }
+  /** Set once 1.234 has been read as a fraction. */
+  let pointIsFraction = stated === '.'
   return (cell) => {
     if (typeof cell === 'number') return Number.isFinite(cell) ? cell : expected('a number', cell)
+    if (typeof cell === 'string') {
+      const isSettled = withPointAlone.test(cell)
+        ? thousandsOrFraction.test(cell)
+          ? pointIsFraction
+          : decided?.mark === '.'
+        : whole.test(cell)
+      if (isSettled) return Number(cell)
+    }
     const text = textOf(cell)
     const [withPoint, withComma] = [numberWith('.', text), numberWith(',', text)]
     const value = withPoint ?? withComma
@@ -68,9 +87,11 @@ export const numberReader = (
     if (withPoint !== undefined && withComma !== undefined) {
       if (stated) return stated === '.' ? withPoint : withComma
       const own = text.includes('.') ? '.' : ','
-      shown ??= marksShown(rows)
-      if (shown.size === 0 ? own === usual : shown.size === 1 && shown.has(own))
+      shown ??= marksShown(rows())
+      if (shown.size === 0 ? own === usual : shown.size === 1 && shown.has(own)) {
+        pointIsFraction = own === '.'
         return own === '.' ? withPoint : withComma
+      }
       return unsettled(
         `${quote(text)} is ambiguous`,
         `Give decimal: '.' to read it as ${withPoint}, or decimal: ',' to read it as ${withComma}`,

@@ -25,7 +25,15 @@ export const fromRecords = <const X extends Names, const Y extends Names | undef
   const header = [...new Set(fields.flatMap((record) => [...record.keys()]))]
   const rows = fields.map((record) => header.map((key) => record.get(key)))
   return readSheet(
-    { header, rows, place: 'records', rowName: 'records, row', numberOf: (row) => row, usualMark: '.' },
+    {
+      header,
+      rows: rows.length,
+      cellsOf: (row) => rows[row],
+      place: 'records',
+      rowName: 'records, row',
+      numberOf: (row) => row,
+      usualMark: '.',
+    },
     given,
   )
 }

@@ -1,17 +1,16 @@
 import { numberWhere, optional, readSettings, wholeNumber, within } from '../../dsl/component/setting.js'
 import { failure, refuse } from '../../dsl/errors.js'
 import { isList } from '../../dsl/tensor/number-array.js'
-import { range } from '../../dsl/tensor/shape.js'
 import { counted, quote } from '../../dsl/wording.js'
-import { epochs } from '../draws.js'
 import { type Data, dataFields, readFields } from './dataset.js'
+import { ruleSettings, type Sides, type SplitRule, splitterFor } from './holding-out.js'
 import { dataError } from './table.js'
 
 /** Some of a column's rows. A tuple loses its length, and a typed array stays what it is. */
 type SomeOf<Column> = Column extends readonly (infer Row)[] ? Row[] : Column
 
 type Part<Whole extends Data> = {
-  readonly [Field in keyof Whole as Extract<Field, keyof Data | 'coding'>]: SomeOf<Whole[Field]>
+  readonly [Field in keyof Whole as Extract<Field, keyof Data | 'groups' | 'coding'>]: SomeOf<Whole[Field]>
 }
 
 /** Two data sets that share no row. Each keeps the order of its rows. */
@@ -20,14 +19,14 @@ export interface Split<Whole extends Data> {
   readonly test: Part<Whole>
 }
 
-export interface SplitOptions {
+export interface SplitOptions extends SplitRule {
   /** The rows to hold out: a share below 1, rounded to the nearest row, or a count. Default 0.2. */
   readonly test?: number
   /** A whole number. Default 0. */
   readonly seed?: number
 }
 
-export interface FoldOptions {
+export interface FoldOptions extends SplitRule {
   /** From 2 to the number of rows. Default 5. */
   readonly count?: number
   /** A whole number. Default 0. */
@@ -47,13 +46,17 @@ const splitSettings = {
     0.2,
   ),
   seed: seedSetting,
+  ...ruleSettings,
 }
 
 type Column = readonly [name: string, rows: ArrayLike<unknown>]
 
 const columnsIn = (data: Data): { columns: Column[]; rows: number } => {
   const fields = readFields(data)
-  const columns = dataFields.flatMap((name): Column[] => {
+  const columns = [
+    ...dataFields,
+    ...(isList(fields.groups) && fields.groups.length === (fields.x as Data['x'])?.length ? ['groups'] : []),
+  ].flatMap((name): Column[] => {
     const column = fields[name]
     if (isList(column)) return [[name, column]]
     if (column === undefined && name !== 'x' && name !== 'y') return []
@@ -67,15 +70,7 @@ const columnsIn = (data: Data): { columns: Column[]; rows: number } => {
   return { columns, rows }
 }
 
-/** Each row's place in a shuffle. The seed also names the stream, since a key holds only its low 32 bits. */
-const shuffledPlaces = (rows: number, seed: number): number[] =>
-  Array.from(epochs(rows, rows, seed, `split ${seed}`)(0))
-
-const divided = <Whole extends Data>(
-  whole: Whole,
-  columns: readonly Column[],
-  isHeldOut: (row: number) => boolean,
-): Split<Whole> => {
+const divided = <Whole extends Data>(whole: Whole, columns: readonly Column[], isHeldOut: Sides): Split<Whole> => {
   // Typed arrays have `filter` too, and it keeps their type.
   const part = (heldOut: boolean): Part<Whole> =>
     Object.fromEntries([
@@ -86,8 +81,8 @@ const divided = <Whole extends Data>(
 }
 
 /**
- * Holds out rows at random. `noise` and `output` go with their rows, and both parts keep `coding`. Other fields
- * are left behind.
+ * Holds out rows: at random, or by class, group or time. Every field of `Data` goes with its rows, and both parts keep
+ * `coding`. Other fields are left behind.
  *
  * @example const { train, test } = Data.split(data, { test: 0.1, seed: 1 })
  */
@@ -103,33 +98,36 @@ export const split = <Whole extends Data>(data: Whole, options?: SplitOptions): 
       remedy: 'Leave at least one row on each side',
     })
   }
-  const places = shuffledPlaces(rows, values.seed)
-  return divided(data, columns, (row) => places[row] < heldOut)
+  return divided(data, columns, splitterFor('Data.split', data.y, values).once(heldOut))
 }
 
-/** Folds that are built when asked for, so that only one need be in memory. `place` is the option that set the count. */
+/** Folds that are built when asked for, so that only one need be in memory. `caller` has the option `countName`. */
 export const foldsOnDemand = <Whole extends Data>(
-  place: string,
+  caller: string,
+  countName: string,
   data: Whole,
   count: number,
-  seed: number,
+  rule: SplitRule & { readonly seed: number },
 ): (() => Split<Whole>)[] => {
+  const place = `${caller}.${countName}`
   const { columns, rows } = columnsIn(data)
   if (count > rows) {
     const problem = `${counted(rows, 'row')} cannot fill ${count} folds`
     throw failure('OptionError', { place, problem, remedy: 'Ask for at most one fold for each row' })
   }
-  const places = shuffledPlaces(rows, seed)
-  return range(count).map((fold) => () => divided(data, columns, (row) => places[row] % count === fold))
+  return splitterFor(caller, data.y, rule)
+    .folds(count, place)
+    .map((sides) => () => divided(data, columns, sides))
 }
 
 /**
- * Splits in which every row is held out exactly once. The test sets differ in size by at most one row.
+ * Splits in which every row is held out exactly once. The test sets differ in size by at most one row, unless `groups` prevent
+ * that. With `time`, each fold trains on the rows before its test set, and the earliest rows are never held out.
  *
  * @example for (const { train, test } of Data.folds(data, { count: 10 })) console.log(train.y.length, test.y.length)
  */
 export const folds = <Whole extends Data>(data: Whole, options?: FoldOptions): Split<Whole>[] => {
-  const { values, faults } = readSettings({ count: foldCount, seed: seedSetting }, options)
+  const { values, faults } = readSettings({ count: foldCount, seed: seedSetting, ...ruleSettings }, options)
   refuse('OptionError', within('Data.folds', faults))
-  return foldsOnDemand('Data.folds.count', data, values.count, values.seed).map((build) => build())
+  return foldsOnDemand('Data.folds', 'count', data, values.count, values).map((build) => build())
 }

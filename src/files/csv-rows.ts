@@ -1,6 +1,3 @@
-import { CsvError, type Options, parse } from 'csv-parse/sync'
-import { folded } from '../data/cells.js'
-import { isNumeral } from '../data/numbers.js'
 import { dataError } from '../data/table.js'
 
 export interface Row {
@@ -9,74 +6,99 @@ export interface Row {
   readonly line: number
 }
 
-export interface Header extends Row {
-  readonly delimiter: string
-  /** The rows that come before it. */
-  readonly above: readonly Row[]
-  /** How many of the names it holds. */
-  readonly found: number
+/** Rows that are cut into cells each time they are asked for, since the cells of a large file take ten times its size. */
+export interface RowList extends Iterable<Row> {
+  readonly length: number
+  at(row: number): Row
 }
-
-export const delimiters = [',', ';', '\t', '|'] as const
-
-/** How far down the header may be. */
-const searchedRows = 200
 
 /** The line of one of a row's cells: a quoted cell before it may span several. */
 export const lineOf = ({ cells, line }: Row, column: number): number =>
   cells.slice(0, column).reduce((sum, cell) => sum + (cell.includes('\n') ? cell.split('\n').length - 1 : 0), line)
 
-/** The rows that are not empty, from a line on. Lines must end in "\n". */
-export const rowsIn = (file: string, text: string, firstLine: number, options: Options): Row[] => {
-  const rows: Row[] = []
-  let line = firstLine
-  const keep = (cells: string[]): null => {
-    const row = { cells, line }
-    if (cells.some((cell) => cell.trim() !== '')) rows.push(row)
-    line = lineOf(row, cells.length) + 1
-    return null
-  }
-  const skipped = text.split('\n', firstLine - 1).reduce((length, above) => length + above.length + 1, 0)
-  try {
-    parse(text.slice(skipped), { ...options, record_delimiter: '\n', relax_column_count: true, on_record: keep })
-  } catch (error) {
-    if (!(error instanceof CsvError)) throw error
+const lineEnd = (text: string, start: number): number => {
+  const end = text.indexOf('\n', start)
+  return end < 0 ? text.length : end
+}
+
+/** The position at which a line starts, or the end of the text. */
+export const startOfLine = (text: string, line: number): number => {
+  let start = 0
+  for (let above = 1; above < line && start < text.length; above++) start = lineEnd(text, start) + 1
+  return start
+}
+
+/**
+ * The rows that are not empty, from a line on. Lines must end in "\n". Quoting is that of RFC 4180, except that a quote
+ * which does not enclose its whole cell is text, as in 5" pipe. csv-parse alone takes longer than all the rest of `readCsv`.
+ */
+export const rowsIn = (file: string, text: string, firstLine: number, delimiter: string): RowList => {
+  const spaces = `[^\\S\\n${delimiter}]*`
+  const quoted = `${spaces}"([^"]*(?:""[^"]*)*)"(?!")${spaces}`
+  const cell = new RegExp(`${quoted}(?=[${delimiter}\\n]|$)|[^${delimiter}\\n]*`, 'y')
+  const quotedStart = new RegExp(quoted, 'y')
+  const filled = new RegExp(`[^\\s"${delimiter}]`)
+
+  /** A cell that opens a quote must close it on the same line, or the rows below would be taken for its text. */
+  const requireClosed = (start: number, line: number): void => {
+    quotedStart.lastIndex = start
+    const inner = quotedStart.exec(text)?.[1]
+    if (inner !== undefined && !inner.includes('\n')) return
     throw dataError(
       `${file}, line ${line}`,
-      error.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quote is opened and never closed' : 'a quote is out of place',
+      inner === undefined ? 'a quote is opened and never closed' : 'a quote is out of place',
       'Put the whole cell in quotes, and double each quote inside it',
     )
   }
-  return rows
-}
 
-/** A lenient reading leaves the quotes on a cell that spaces follow. */
-const unquoted = (cell: string): string => cell.replace(/^"(.*)"\s+$/s, '$1')
+  const quotedRow = (start: number, line: number): Row & { end: number } => {
+    const cells: string[] = []
+    for (let place = start; ; place++) {
+      cell.lastIndex = place
+      const [whole, inner] = cell.exec(text) as RegExpExecArray
+      if (inner === undefined && whole.trimStart().startsWith('"')) requireClosed(place, line)
+      cells.push(inner?.replaceAll('""', '"') ?? whole.trim())
+      place += whole.length
+      if (text[place] !== delimiter) return { cells, line, end: place }
+    }
+  }
 
-const titleCount = ({ cells }: Row): number => cells.filter((cell) => cell.trim() !== '').length
+  // On a line of plain cells and simply quoted ones, every delimiter parts two cells.
+  const plainCell = `(?:"[^"${delimiter}\\n]*"|[^"${delimiter}\\n]*)`
+  const plainLine = new RegExp(`${plainCell}(?:[${delimiter}]${plainCell})*(?=\\n|$)`, 'y')
 
-/**
- * The row that holds most of the names, under whichever delimiter. A title or a note may hold a name too, so among equals
- * it is the first with the most cells, unless that has numbers in it.
- */
-export const headerIn = (
-  file: string,
-  text: string,
-  names: readonly string[],
-  tried: readonly string[],
-): Header | undefined => {
-  const candidates = tried.flatMap((delimiter) => {
-    // Titles are free text, and a wrong delimiter misplaces quotes, so the search forgives what the reading will not.
-    const lenient = { delimiter, to: searchedRows, ltrim: true, relax_quotes: true, skip_records_with_error: true }
-    const rows = rowsIn(file, text, 1, lenient).map(({ cells, line }) => ({ cells: cells.map(unquoted), line }))
-    return rows.map((row, place) => {
-      const titles = new Set(row.cells.map(folded))
-      const found = names.filter((name) => titles.has(folded(name))).length
-      const size = row.cells.some((cell) => isNumeral(cell.trim())) ? 0 : titleCount(row)
-      return { ...row, delimiter, above: rows.slice(0, place), found, size }
-    })
-  })
-  return candidates
-    .sort((first, second) => second.found - first.found || second.size - first.size || first.line - second.line)
-    .at(0)
+  let [length, most] = [0, 1]
+  for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', end + 1)) most++
+  const [starts, lines, isPlain] = [new Uint32Array(most), new Uint32Array(most), new Uint8Array(most)]
+  for (let [start, line] = [startOfLine(text, firstLine), firstLine]; start < text.length;) {
+    const own = text.slice(start, lineEnd(text, start))
+    plainLine.lastIndex = start
+    const row = own.includes('"') && !plainLine.test(text) ? quotedRow(start, line) : undefined
+    if (row ? row.cells.some((one) => one.trim() !== '') : filled.test(own)) {
+      starts[length] = start
+      lines[length] = line
+      isPlain[length++] = row ? 0 : 1
+    }
+    line = (row ? lineOf(row, row.cells.length) : line) + 1
+    start = (row?.end ?? start + own.length) + 1
+  }
+
+  const at = (row: number): Row => {
+    if (!isPlain[row]) return quotedRow(starts[row], lines[row])
+    const own = text.slice(starts[row], lineEnd(text, starts[row]))
+    const cells: string[] = []
+    for (let start = 0, end = 0; end >= 0; start = end + 1) {
+      end = own.indexOf(delimiter, start)
+      const stop = end < 0 ? own.length : end
+      cells.push(own[start] === '"' ? own.slice(start + 1, stop - 1) : own.slice(start, stop).trim())
+    }
+    return { cells, line: lines[row] }
+  }
+  return {
+    length,
+    at,
+    *[Symbol.iterator]() {
+      for (let row = 0; row < length; row++) yield at(row)
+    },
+  }
 }

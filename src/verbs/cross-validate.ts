@@ -2,6 +2,7 @@ import { failure } from '../../dsl/errors.js'
 import { type Training, trainingSettings } from '../../dsl/model.js'
 import { dataFor } from '../checks/data.js'
 import type { Data } from '../data/dataset.js'
+import { ruleSettings, type SplitRule } from '../data/holding-out.js'
 import { foldCount, foldsOnDemand } from '../data/split.js'
 import { type ModelOrFitted, stateOf } from '../model/fitted.js'
 import type { IfClassifier } from '../prediction/results.js'
@@ -12,7 +13,7 @@ import { type PathOptions, pathSettings } from './predict.js'
 import { type ClassScores, score, type Scores } from './score.js'
 
 export interface CrossValidateOptions<Traits extends string = string>
-  extends Training<Traits>, PathOptions, Pick<FitOptions, 'onProgress'> {
+  extends Training<Traits>, PathOptions, SplitRule, Pick<FitOptions, 'onProgress'> {
   /** From 2 to the number of rows. Default 5. */
   readonly folds?: number
   /** Ends the work with an error, since the scores of unfinished fits would mislead. */
@@ -27,7 +28,7 @@ export interface CrossValidation<FoldScores = Scores> {
   readonly standardError: FoldScores
 }
 
-const settings = { ...trainingSettings, ...pathSettings, folds: foldCount, ...progressSettings }
+const settings = { ...trainingSettings, ...pathSettings, folds: foldCount, ...ruleSettings, ...progressSettings }
 
 const meanOf = (values: readonly number[]): number => values.reduce((total, value) => total + value) / values.length
 
@@ -55,12 +56,12 @@ export const crossValidate = <Outputs extends number, Traits extends string>(
   verb('crossValidate', async () => {
     const state = stateOf('crossValidate', model)
     const { folds: count } = readOptions('crossValidate', settings, options, state)
-    const { folds: _folds, paths, ...training } = options ?? {}
+    const { folds: _folds, stratify, groups, time, paths, ...training } = options ?? {}
     const { seed = 0, signal } = training
     // Checked whole, so that an error counts the user's rows and not a fold's.
     dataFor(state, data)
     const folds: IfClassifier<Traits, ClassScores, Scores>[] = []
-    for (const build of foldsOnDemand('crossValidate.folds', data, count, seed)) {
+    for (const build of foldsOnDemand('crossValidate', 'folds', data, count, { seed, stratify, groups, time })) {
       const { train, test } = build()
       const fitted = await run(fit(model, train, training))
       if (signal?.aborted) {

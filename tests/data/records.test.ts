@@ -137,6 +137,19 @@ describe('dates, in a zone that is not UTC', () => {
     expect(() => valueOf('31/01/2024', { ...seconds, dateOrder: 'month first' })).toThrow('is not written month first')
   })
 
+  it('take the order that their own column shows, and keep it in the coding', () => {
+    const read = (...cells: string[]) =>
+      Data.fromRecords(
+        cells.map((a) => ({ a })),
+        { x: 'a', dates: { a: 'days' } },
+      )
+    expect(read('05/01/2024', '13/01/2024').x).toEqual([19727, 19735])
+    expect(read('05/01/2024', '01/13/2024').x).toEqual([19844, 19735])
+    expect(Data.fromRecords([{ a: '05/01/2024' }], read('05/01/2024', '13/01/2024').coding).x).toEqual([19727])
+    expect(() => read('05/01/2024', '13/01/2024', '01/13/2024')).toThrow('"05/01/2024" is ambiguous')
+    expect(() => read('05/01/2024', '2024-01-13')).toThrow('"05/01/2024" is ambiguous')
+  })
+
   it('need a unit', () => {
     for (const cell of ['2024-01-31', new Date(0)]) expect(() => valueOf(cell)).toThrow(`dates: { "a": 'years' }`)
   })
@@ -162,11 +175,46 @@ describe('labels', () => {
     expect(labelled([true, false]).y).toEqual([1, 0])
   })
 
+  it('outweigh a stray number', () => {
+    const pets = ['cat', 'dog', -999, 'dog', 'cat']
+    expect(() => labelled(pets)).toThrow('row 2, column "label": "-999" has a digit, unlike the labels "cat", "dog"')
+    const { y, coding, dropped } = labelled(pets, { dropInvalid: true })
+    expect([y, coding.classes, dropped.length]).toEqual([[0, 1, 1, 0], ['cat', 'dog'], 1])
+    expect(() => labelled(['cat', 'dog', 'k9'], { dropInvalid: true })).toThrow('list all the labels in classes')
+  })
+
+  it('are not made of one code among measurements, however common', () => {
+    expect(labelled(['ND', 'ND', 1.5, 'ND', 2.5], { dropInvalid: true }).y).toEqual([1.5, 2.5])
+  })
+
   it('are not made of malformed numbers, or of inputs', () => {
     expect(() => labelled(['1.5', 'two'])).toThrow('row 1, column "label": expected a number')
     expect(() => labelled(['12 kg', '15 kg'])).toThrow('list the labels in classes')
     expect(() => valueOf('sun')).toThrow('only a single y may hold labels')
   })
+})
+
+it.each<[string, unknown[], string]>([
+  ['words', ['cat', 'dog', 'cat'], "only 1 of the column's 4 cells can be read"],
+  ['codes', ['A1', 'B2', 'A1'], "only 1 of the column's 4 cells can be read"],
+  ['units', ['1 kg', '2 kg', '3 kg'], "only 1 of the column's 4 cells can be read"],
+  ['dates', ['2024-01-01', '2024-01-02', '2024-01-03'], 'State its unit'],
+])('one number does not make dropInvalid drop a column of %s', (_title, cells, phrase) => {
+  const records = [...cells, -999].map((a) => ({ a }))
+  expect(() => Data.fromRecords(records, { x: 'a', dropInvalid: true })).toThrow(phrase)
+})
+
+it('columns of noise and groups follow the rows that are kept, and are not asked of points', () => {
+  const records = [
+    { a: 1, b: 2, v: 0.1, who: 'p7' },
+    { a: 2, b: 3, v: null, who: 'p7' },
+    { a: 3, b: 4, v: 0.3, who: 'p2' },
+    { a: 4, b: 5, v: 0.4, who: 'p7' },
+  ]
+  const data = Data.fromRecords(records, { x: 'a', y: 'b', noise: 'v', groups: 'who', dropInvalid: true })
+  expect(data).toMatchObject({ x: [1, 3, 4], noise: [0.1, 0.3, 0.4], groups: [0, 1, 0] })
+  expect(Data.fromRecords([{ a: 9 }], { ...data.coding, y: undefined }).x).toEqual([9])
+  expect(() => Data.fromRecords(records, { x: 'a', y: 'b', noise: ['v', 'a'] })).toThrow('as many columns as y')
 })
 
 // The gaps and counts are from Python's json module.

@@ -77,3 +77,57 @@ describe('Data.folds', () => {
     expect(() => Data.folds(data, { count: 24 })).toThrow('23 rows cannot fill 24 folds')
   })
 })
+
+describe('a rule for the rows to hold out', () => {
+  const seeds = [0, 1, 2, 3, 4]
+  const rows = Array.from({ length: 60 }, (_, row) => row)
+  const table = { x: rows, y: rows.map((row) => (row % 12 === 0 ? 2 : row % 4 === 1 ? 1 : 0)) }
+  const sorted = (values: number[]): number[] => values.toSorted((first, second) => first - second)
+
+  it.each(seeds)('stratify keeps the share of each class, on seed %i', (seed) => {
+    const folds = Data.folds(table, { stratify: true, seed })
+    for (const { test } of [Data.split(table, { stratify: true, seed }), ...folds])
+      expect([0, 1, 2].map((label) => test.y.filter((y) => y === label).length)).toEqual([8, 3, 1])
+    expect(sorted(folds.flatMap(({ test }) => test.x))).toEqual(rows)
+  })
+
+  it.each(seeds)('groups stay together, on seed %i', (seed) => {
+    const groups = rows.map((row) => `patient ${Math.floor(Math.sqrt(3 * row))}`)
+    const folds = Data.folds(table, { groups, count: 3, seed })
+    for (const { train, test } of [Data.split(table, { groups, test: 20, seed }), ...folds]) {
+      expect(test.x.filter((row) => train.x.some((other) => groups[other] === groups[row]))).toEqual([])
+      expect(Math.abs(test.x.length - 20)).toBeLessThanOrEqual(2)
+      expect(train.x.length + test.x.length).toBe(60)
+    }
+    expect(sorted(folds.flatMap(({ test }) => test.x))).toEqual(rows)
+  })
+
+  it('time holds out the latest rows, and never parts equal times', () => {
+    const series = { x: [5, 1, 4, 4, 2, 3, 0, 4], y: [0, 1, 2, 3, 4, 5, 6, 7] }
+    expect(Data.split(series, { time: series.x, test: 3 }).test.x).toEqual([5, 4, 4, 4])
+    const folds = Data.folds(series, { time: series.x.map((day) => new Date(day)), count: 3 })
+    expect(folds.map(({ train, test }) => [sorted(train.x), sorted(test.x)])).toEqual([
+      [
+        [0, 1],
+        [2, 3],
+      ],
+      [
+        [0, 1, 2, 3],
+        [4, 4, 4],
+      ],
+      [[0, 1, 2, 3, 4, 4, 4], [5]],
+    ])
+  })
+
+  it.each<[object, string]>([
+    [{ stratify: rows }, '60 different labels'],
+    [{ stratify: true, time: rows }, 'cannot be combined with time'],
+    [{ groups: [1, 2] }, 'it has 2 rows, and x has 60'],
+    [{ groups: rows.map(() => 1) }, 'one group'],
+    [{ groups: table.y }, '3 groups cannot fill 5 folds'],
+    [{ time: table.y }, '3 different times cannot fill 5 folds'],
+    [{ time: rows.map(String) }, 'a number or a Date for each row'],
+  ])('is refused with its reason: %#', (rule, phrase) => {
+    expect(() => Data.folds(table, rule)).toThrow(phrase)
+  })
+})

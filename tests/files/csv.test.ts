@@ -57,6 +57,8 @@ describe('a file gives the same data with', () => {
     ['a delimiter at the end of all but the header', eachLine((cells, start) => `${cells}${start > 0 ? ',' : ''}`)],
     ['the columns reversed', eachLine((cells) => cells.reverse().join(','))],
     ['another column of anything', eachLine((cells) => `${cells},"a, ""b""\nc"`)],
+    ['inches in another column', eachLine((cells) => `5" pipe,${cells},"big" one`)],
+    ['inches between tabs', eachLine((cells) => ['5" pipe', ...cells, '2"'].join('\t'))],
     ['dates in other spellings', clean.replace('2024-01-31', '31.01.2024').replace('2024-02-29', '29 Feb 2024')],
   ])('%s', async (_title, text) => {
     expect(await run(readCsv(fileOf(text), columns))).toStrictEqual({
@@ -86,7 +88,11 @@ describe('the cause is named, and dropInvalid does not hide it, for', () => {
     ['a bare decimal comma before an empty cell', eachLine((cells) => `${cells},`).replace('4.7', '4,7'), '6 cells'],
     ['a quote left open', clean.replace('névé', '"névé'), 'line 3: a quote is opened and never closed'],
     ['a quote left open in the header', `"${clean}`, 'line 1: a quote is opened and never closed'],
-    ['a stray quote', clean.replace(',20', ',20"'), 'line 3: a quote is out of place'],
+    [
+      'a quote that closes lines later',
+      clean.replace('4.7', '"4.7').replace(',20', ',2"0'),
+      'line 2: a quote is out of',
+    ],
     ['1.234 among decimal commas', decimalCommas.replace(';20', ';1.234'), 'line 3, column "price": "1.234" is ambig'],
     ['1,234 among decimal points', clean.replace(',20', ',"1,234"'), "decimal: '.' to read it as 1234"],
     ['both decimal marks', semicolons.replace('-4.5', '-4,5'), '"-4,5" is written for a decimal comma, but "4.7"'],
@@ -119,6 +125,8 @@ describe('a row that cannot be read is an error, or is dropped on request', () =
       'column "wind speed": expected a number, got "#DIV/0!"',
     ],
     ['a missing label', clean.replace('névé', 'NA'), 3, 'column "sky": "NA" marks a missing value'],
+    ['a stray quote', clean.replace(',20', ',20"'), 3, 'column "price": expected a number'],
+    ['a code among labels', clean.replace('névé', '-999'), 3, 'column "sky": "-999" has a digit'],
     ['a short row', clean.replace(',20,', ','), 3, 'it has 3 cells'],
     ['a note below', `${clean}\nSource: us\n`, 6, 'starting with "Source: us"', 3],
     ['a row of units', clean.replace('\n', '\n,m/s,€,\n'), 2, 'column "day": the cell is empty', 3],
@@ -170,6 +178,48 @@ describe('options decide', () => {
     await expect(firstColumn('a\n1,5\n2,5\n', {})).rejects.toThrow('decimal comma')
     expect(await firstColumn('a\n1,5\n2,5\n', { delimiter: ';' })).toEqual([1.5, 2.5])
   })
+})
+
+describe('a file with no header', () => {
+  const header = ['day', 'wind speed', 'price', 'sky']
+  const bare = (text: string): string => fileOf(text.replace(/.*\n/, ''))
+
+  it.each([clean, decimalCommas, clean.replaceAll(',', '\t'), eachLine((cells) => `${cells},`)])(
+    'reads as one that has it: %j',
+    async (text) => {
+      expect(await run(readCsv(bare(text), { ...columns, header }))).toStrictEqual(
+        await run(readCsv(fileOf(clean), columns)),
+      )
+    },
+  )
+
+  it('takes a comma beside semicolons for a decimal mark', async () => {
+    const { x, y } = await run(readCsv(fileOf('1,5;2\n2,5;3\n'), { x: 'a', y: 'b', header: ['a', 'b'] }))
+    expect([x, y]).toEqual([
+      [1.5, 2.5],
+      [2, 3],
+    ])
+  })
+
+  it('must have a name for each column, and none of its own', async () => {
+    await expectFailure(
+      readCsv(bare(clean), { x: 'day', header: header.slice(0, 3) }),
+      'DataError',
+      '3 names',
+      '4 cells',
+    )
+    await expectFailure(readCsv(bare(clean), { x: 'cost', header }), 'DataError', 'header: there is no column "cost"')
+    await expectFailure(readCsv(fileOf(clean), { ...columns, header }), 'DataError', 'a header of its own')
+    await expectFailure(readCsv(fileOf('\n'), { ...columns, header }), 'DataError', 'the file is empty')
+  })
+})
+
+it('reads the encoding that is named', async () => {
+  const expected = await run(readCsv(fileOf(clean), columns))
+  const files = { 'windows-1252': Buffer.from(clean, 'latin1'), 'utf-16le': Buffer.from(`\ufeff${clean}`, 'utf16le') }
+  for (const [encoding, bytes] of Object.entries(files))
+    expect(await run(readCsv(fileOf(bytes), { ...columns, encoding }))).toStrictEqual(expected)
+  await expectFailure(readCsv(fileOf(clean), { ...columns, encoding: 'ansi' }), 'OptionError', 'no encoding "ansi"')
 })
 
 it('the result goes straight to a verb', async () => {

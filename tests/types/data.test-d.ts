@@ -42,6 +42,8 @@ const { train } = Data.split(data)
 expectTypeOf(train).toEqualTypeOf<{
   readonly x: number[][]
   readonly y: number[]
+  readonly noise?: number[] | number[][]
+  readonly groups?: number[]
   readonly coding: typeof data.coding
 }>()
 const [{ test }] = Data.folds({ x: new Float32Array(2), y: [1, 2], noise: [1, null] })
