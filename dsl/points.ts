@@ -16,6 +16,8 @@ export interface Observations extends Points {
   readonly mask?: Tensor
   /** Noise variances that came with the data, where `known` is 1. */
   readonly noise?: { readonly variance: Tensor; readonly known: Tensor }
+  /** [rows]: a multiplier, above 0, of each row's log-likelihood. */
+  readonly weights?: Tensor
 }
 
 /** Points whose rows each stand for one value. */
@@ -37,9 +39,14 @@ export const pickOutputs = ({ x, output }: Points, values: Tensor): Tensor => {
   return output ? T.gather(values, T.add(T.mul(T.iota(rows), values.shape[0] / rows), output)) : values
 }
 
+const forEachValue = (byRow: Tensor, y: Tensor): Tensor =>
+  T.reshape(T.broadcast(T.expandDims(byRow, 1), [byRow.shape[0], y.shape[0] / byRow.shape[0]]), y.shape)
+
 /** The mask of the rows, for each of their flat observations. */
-export const valueMask = ({ mask, y }: Observations): Tensor | undefined =>
-  mask && T.reshape(T.broadcast(T.expandDims(mask, 1), [mask.shape[0], y.shape[0] / mask.shape[0]]), y.shape)
+export const valueMask = ({ mask, y }: Observations): Tensor | undefined => mask && forEachValue(mask, y)
+
+/** The weights of the rows, for each of their flat observations. */
+export const valueWeights = ({ weights, y }: Observations): Tensor | undefined => weights && forEachValue(weights, y)
 
 export const maskedSum = (terms: Tensor, mask: Tensor | undefined): Tensor =>
   T.sum(mask ? T.where(mask, terms, 0) : terms)

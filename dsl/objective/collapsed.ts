@@ -7,6 +7,7 @@ import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { vmapTree } from '../tensor/vmap.js'
 import { define, type Problem } from './objective.js'
+import { weightedNoise, withWeightTerms } from './weights.js'
 
 /** One output as Bayesian linear regression. */
 interface Regression {
@@ -30,7 +31,7 @@ const regressionsOf = ({ process, observer, data, given }: Problem): Regression 
     gaussian: Gaussian.lowRank(
       T.broadcast(mean ?? 0, shape),
       T.broadcast(columns, [...shape, ...columns.shape.slice(-1)]),
-      byOutput(observer.noise as Tensor),
+      byOutput(weightedNoise(observer.noise as Tensor, data)),
     ),
     y: byOutput(data.y),
     mask: T.broadcast(data.mask ? T.mul(observed, data.mask) : observed, shape),
@@ -45,10 +46,15 @@ const regressionsOf = ({ process, observer, data, given }: Problem): Regression 
 export const collapsed = define({
   name: 'collapsed',
   needs: [linear, gaussianNoise],
+  weighted: true,
   value: (problem) => {
     const bound = ({ gaussian, y, mask, leftOut }: Regression): Tensor =>
       T.sub(Gaussian.logDensity(gaussian, y, mask), T.mul(0.5, T.dot(mask, T.div(leftOut, gaussian.residual))))
-    return T.sum(vmapTree(bound, regressionsOf(problem)))
+    return withWeightTerms(
+      T.sum(vmapTree(bound, regressionsOf(problem))),
+      problem.observer.noise as Tensor,
+      problem.data,
+    )
   },
   // With L·Lᵀ = I + ΦΦᵀ/σ², the best q is N((L·Lᵀ)⁻¹·Φ(y − m)/σ², (L·Lᵀ)⁻¹).
   closedFormOptimum: (problem) => {

@@ -1,26 +1,24 @@
 import { boolean, numberWhere, optional, wholeNumber } from '../component/setting.js'
 import { failure } from '../errors.js'
-import { maskedSum, valueMask } from '../points.js'
 import { type Belief, logMeanExp, marginalsOf, mapDraws } from '../process/belief.js'
 import { variational } from '../process/process.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { jointLogDensities } from './exact.js'
 import { define, type Problem, taskSettings } from './objective.js'
+import { weightedSum } from './weights.js'
 
 /** For each draw, E log p(y | f). Where f is no variational posterior and the noise is Gaussian, f is integrated out. */
 const dataTerms = (belief: Belief, problem: Problem): Tensor => {
   const { observer, data } = problem
   if (observer.noise && !belief.variational) return jointLogDensities(belief, problem)
-  return mapDraws(belief, (gaussian) =>
-    maskedSum(observer.expectedLogDensity(data.y, marginalsOf(gaussian)), valueMask(data)),
-  )
+  return mapDraws(belief, (gaussian) => weightedSum(observer.expectedLogDensity(data.y, marginalsOf(gaussian)), data))
 }
 
 /** Σ (1/α)·log E p(y | f)^α over the observations, with the expectation over the draws too. */
 const alphaEnergy = (belief: Belief, { observer, data }: Problem, alpha: number): Tensor => {
   const powers = mapDraws(belief, (gaussian) => observer.logPredictive(data.y, marginalsOf(gaussian), alpha))
-  return T.div(maskedSum(logMeanExp(powers), valueMask(data)), alpha)
+  return T.div(weightedSum(logMeanExp(powers), data), alpha)
 }
 
 /**
@@ -41,6 +39,7 @@ export const elbo = define({
     paths: optional(wholeNumber(1), 1),
     importance: optional(boolean, false),
   },
+  weighted: true,
   sumsOverRows: (traits) => traits.includes(variational),
   value: (problem, { alpha, paths, importance }) => {
     const belief = problem.process.at(problem.data, { ...problem.given, paths })

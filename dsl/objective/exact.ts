@@ -6,6 +6,7 @@ import { closedForm } from '../process/process.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { define, type Problem, taskSettings } from './objective.js'
+import { weightedNoise, withWeightTerms } from './weights.js'
 
 const needs = [closedForm, gaussianNoise] as const
 
@@ -13,10 +14,13 @@ const noiseOf = ({ observer, data }: Pick<Problem, 'observer' | 'data'>): Tensor
   observer.noise ?? T.zeros(data.y.shape)
 
 /** For each draw, the joint log-density of the observations under Gaussian noise. */
-export const jointLogDensities = (belief: Belief, problem: Pick<Problem, 'observer' | 'data'>): Tensor =>
-  mapDraws(belief, (gaussian) =>
-    Gaussian.logDensity(Gaussian.addNoise(gaussian, noiseOf(problem)), problem.data.y, valueMask(problem.data)),
+export const jointLogDensities = (belief: Belief, problem: Pick<Problem, 'observer' | 'data'>): Tensor => {
+  const [noise, { data }] = [noiseOf(problem), problem]
+  const logDensities = mapDraws(belief, (gaussian) =>
+    Gaussian.logDensity(Gaussian.addNoise(gaussian, weightedNoise(noise, data)), data.y, valueMask(data)),
   )
+  return withWeightTerms(logDensities, noise, data)
+}
 
 /** For each row, the log-density of its observations under the mixture, with its outputs taken as independent. */
 export const rowLogDensities = (belief: Belief, { observer, data }: Pick<Problem, 'observer' | 'data'>): Tensor => {
@@ -29,9 +33,11 @@ export const rowLogDensities = (belief: Belief, { observer, data }: Pick<Problem
 const lessKl = (value: Tensor, { divergence }: Belief): Tensor => (divergence ? T.sub(value, divergence) : value)
 
 const logLikelihood = (belief: Belief, problem: Problem): Tensor => {
+  const { weights, mask } = problem.data
+  const weighted = (byRow: Tensor): Tensor => (weights ? T.mul(weights, byRow) : byRow)
   const own =
     belief.mixing === 'pointwise'
-      ? maskedSum(rowLogDensities(belief, problem), problem.data.mask)
+      ? maskedSum(weighted(rowLogDensities(belief, problem)), mask)
       : logMeanExp(jointLogDensities(belief, problem))
   return lessKl(belief.auxiliary ? T.add(own, logLikelihood(belief.auxiliary, problem)) : own, belief)
 }
@@ -40,11 +46,12 @@ const logLikelihood = (belief: Belief, problem: Problem): Tensor => {
 export const exact = define({
   name: 'exact',
   settings: taskSettings,
+  weighted: true,
   needs,
   value: (problem) => logLikelihood(problem.process.at(problem.data, problem.given), problem),
 })
 
-/** Σᵢ log p(yᵢ | all other values). It is more robust than `exact` when the kernel is wrong. */
+/** Σᵢ log p(yᵢ | all other values). It is more robust than `exact` when the kernel is wrong. It takes no weights: a repeated row would be predicted from its own copy. */
 export const leaveOneOut = define({
   name: 'leaveOneOut',
   needs,

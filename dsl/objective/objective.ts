@@ -14,7 +14,7 @@ export interface Problem {
   readonly process: ProcessBehaviour
   /** The likelihood at the rows of `data`. */
   readonly observer: Observer
-  /** Rows whose `mask` is 0 must not count. */
+  /** Rows whose `mask` is 0 must not count. Any offset is already in `observer` or, under Gaussian noise, taken from `y`. */
   readonly data: Observations
   /** The evaluation options, to pass on to the process. */
   readonly given: EvalOptions
@@ -32,6 +32,8 @@ export interface Objective<Needs extends string = string> {
   readonly faults: readonly Fault[]
   /** On tasks, the context does not count. It is the value of the setting `targetsOnly`, if there is one. */
   readonly targetsOnly: boolean
+  /** Whether it takes rows that have weights. */
+  readonly weighted?: boolean
   /** Whether minibatches can estimate it, for a model with these traits. */
   sumsOverRows(traits: readonly string[]): boolean
   /** One number. Another objective can build on it. */
@@ -47,6 +49,8 @@ export interface ObjectiveDefinition<S extends Settings, Needs extends string> {
   readonly needs?: readonly Needs[]
   /** Whether, for a model with these traits, minibatches can estimate it. Default: no. */
   readonly sumsOverRows?: (traits: readonly string[]) => boolean
+  /** Whether `value` multiplies each row's log-likelihood by `data.weights`. Default false: such data are refused. */
+  readonly weighted?: boolean
   /** One number, to be maximised: in nats, summed over the rows. */
   readonly value: (problem: Problem, settings: ValuesOf<S>) => Tensor
   /**
@@ -86,6 +90,7 @@ export const define =
       needs,
       faults,
       targetsOnly: values.targetsOnly === true,
+      weighted: definition.weighted ?? false,
       sumsOverRows: (traits) => !closedFormOptimum && sumsOverRows(traits),
       value,
       closedFormOptimum: closedFormOptimum && ((problem) => closedFormOptimum(problem, values)),

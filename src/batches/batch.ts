@@ -21,10 +21,19 @@ export interface Batches {
 const flat = ({ data }: NumberArray): NumberArray => ({ shape: [data.length], data })
 
 /** The arrays of some points and any observations there, by the names of the inputs that a trace makes for them. */
-export const pointFeeds = ({ x, y, output, noise }: PointSet & Partial<Dataset>): Record<string, NumberArray> => ({
+export const pointFeeds = ({
+  x,
+  y,
+  output,
+  noise,
+  weights,
+  offset,
+}: PointSet & Partial<Dataset>): Record<string, NumberArray> => ({
   x,
   ...(y && { y: flat(y) }),
   ...(output && { output: flat(output) }),
+  ...(weights && { weights: flat(weights) }),
+  ...(offset && { offset: flat(offset) }),
   ...(noise && {
     noise: flat({ ...noise, data: noise.data.map((value) => value || 0) }),
     known: flat({ ...noise, data: noise.data.map((value) => Number(!Number.isNaN(value))) }),

@@ -1,17 +1,33 @@
 import { gaussianNoise } from '../../dsl/likelihood/likelihood.js'
 import { amortized } from '../../dsl/process/process.js'
 import { range } from '../../dsl/tensor/shape.js'
-import { type Data, type Dataset, readData, rowCount } from '../data/dataset.js'
+import { type Data, type Dataset, type PointSet, readBeside, readData, rowCount } from '../data/dataset.js'
 import { requireResolution, type Scaling, scalingOf, standardized } from '../data/scaling.js'
-import { dataError, joinRows } from '../data/table.js'
+import { dataError, joinRows, readInputs } from '../data/table.js'
 import { isTasks, type StreamKey, takeTasks, type Tasks, type TaskSource } from '../data/tasks.js'
 import { columnsOf, type ModelState } from '../model/state.js'
 import type { Environment } from '../runtime/session.js'
+
+const requireOneLatent = ({ model }: ModelState): void => {
+  if (model.outputs === model.targets) return
+  const problem = `the likelihood reads ${model.outputs} outputs, so there is no one f to add it to`
+  throw dataError('offset', problem, 'Leave it out, or make it a column of x')
+}
+
+/** Checks points to predict at, and any offset there. */
+export const pointsFor = (state: ModelState, rows: unknown, offset: unknown): PointSet => {
+  const x = readInputs('x', rows, columnsOf(state))
+  if (offset === undefined) return { x }
+  requireOneLatent(state)
+  const remedy = 'Give each point a number for each output'
+  return { x, offset: readBeside('offset', offset, x, { width: state.model.targets, remedy }) }
+}
 
 /** Checks data against a model, and against the data that it has met before. */
 export const dataFor = (state: ModelState, data: unknown): Dataset => {
   const { targets, support, traits } = state.model
   const dataset = readData(data, targets, columnsOf(state), support)
+  if (dataset.offset) requireOneLatent(state)
   if (!dataset.noise || traits.includes(gaussianNoise)) return dataset
   throw dataError('noise', 'known noise needs a Gaussian likelihood', 'Leave it out, or use Likelihood.gaussian')
 }

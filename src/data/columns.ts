@@ -28,6 +28,10 @@ export interface ColumnOptions<X extends Names = Names, Y extends Names | undefi
   readonly y?: Y
   /** The column of known noise variances, or one for each column of `y`. It is read only beside `y`. */
   readonly noise?: Names
+  /** The column of the rows' weights. It is read only beside `y`. */
+  readonly weights?: string
+  /** The column of numbers to add to f, or one for each column of `y`. */
+  readonly offset?: Names
   /** The column that says which rows belong together, such as a patient's name, for a split. It is read only beside `y`. */
   readonly groups?: string
   /** The columns of dates, each with its unit: decimal years, or days or seconds since 1970, in UTC. */
@@ -54,6 +58,8 @@ const columnSettings = {
   x: required(names),
   y: optional(names),
   noise: optional(names),
+  weights: optional(oneName),
+  offset: optional(names),
   groups: optional(oneName),
   dates: optional(
     satisfying<Record<string, DateUnit>>(
@@ -72,11 +78,11 @@ const columnSettings = {
   dropInvalid: optional(boolean, false),
 }
 
-export type Field = 'x' | 'y' | 'noise' | 'groups'
+export type Field = 'x' | 'y' | 'noise' | 'weights' | 'offset' | 'groups'
 
 /** The fields to read, with their columns. Points to predict at have none of those that describe an observation. */
 export const fieldsIn = (options: ColumnOptions): [Field, Names][] => {
-  const fields: Field[] = options.y ? ['x', 'y', 'noise', 'groups'] : ['x']
+  const fields: Field[] = options.y ? ['x', 'y', 'noise', 'weights', 'offset', 'groups'] : ['x', 'offset']
   return fields.flatMap((field): [Field, Names][] => (options[field] ? [[field, options[field]]] : []))
 }
 
@@ -106,8 +112,9 @@ export const readColumnOptions = <Own extends Settings>(
       problem: 'y is not one column of labels',
       remedy: 'Name one, or leave classes out',
     })
-  if (given.y && given.noise && [given.noise].flat().length !== targets.length)
-    clashes.push({ place: 'noise', problem: 'it has not as many columns as y', remedy: 'Name one for each' })
+  for (const place of ['noise', 'offset'] as const)
+    if (given.y && given[place] && [given[place]].flat().length !== targets.length)
+      clashes.push({ place, problem: 'it has not as many columns as y', remedy: 'Name one for each' })
   refuse('OptionError', within(reader, clashes))
   return given
 }

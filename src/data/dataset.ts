@@ -14,6 +14,10 @@ export interface Data {
   readonly noise?: RowsWithGaps
   /** Which output each row observed. */
   readonly output?: Rows
+  /** For each row, a multiplier of its log-likelihood, 0 or more: a weight of 2 counts as the row repeated. */
+  readonly weights?: Rows
+  /** A known number that is added to f before the likelihood, such as the log of a count's exposure. Shaped like `y`. */
+  readonly offset?: Rows
 }
 
 /** Checked inputs. Without `output`, each row stands for every output. */
@@ -22,11 +26,15 @@ export interface PointSet {
   readonly output?: NumberArray
   /** Shaped like the values, and NaN where it is not known. */
   readonly noise?: NumberArray
+  /** Shaped like the values. */
+  readonly offset?: NumberArray
 }
 
 /** Checked data, with no gaps in `y`, which has a column for each output that a row stands for. */
 export interface Dataset extends PointSet {
   readonly y: NumberArray
+  /** One column, above 0. */
+  readonly weights?: NumberArray
 }
 
 export const rowCount = ({ x }: PointSet): number => x.shape[0]
@@ -35,13 +43,17 @@ export const rowCount = ({ x }: PointSet): number => x.shape[0]
 export const outputAt = ({ output }: PointSet, place: number, outputs: number): number =>
   output?.data[place] ?? place % outputs
 
+/** The weight of one of the flat values. */
+export const weightAt = ({ weights, y }: Dataset, place: number): number =>
+  weights?.data[Math.floor(place / y.shape[1])] ?? 1
+
 export const selectRows = <Set extends PointSet>(set: Set, rows: readonly number[]): Set =>
   Object.fromEntries(Object.entries(set).map(([key, array]) => [key, array && takeRows(array, rows)])) as Set
 
 /** The same data with one row for each observed value. */
 const onePerValue = (dataset: Dataset): Dataset => {
   if (dataset.output) return dataset
-  const { x, y, noise } = dataset
+  const { x, y, noise, weights, offset } = dataset
   const outputs = y.shape[1]
   const observed = range(y.data.length).filter((place) => !Number.isNaN(y.data[place]))
   const column = (read: (place: number) => number): NumberArray => ({
@@ -56,6 +68,8 @@ const onePerValue = (dataset: Dataset): Dataset => {
     y: column((place) => y.data[place]),
     output: column((place) => place % outputs),
     noise: noise && column((place) => noise.data[place]),
+    weights: weights && column((place) => weightAt(dataset, place)),
+    offset: offset && column((place) => offset.data[place]),
   }
 }
 
@@ -84,7 +98,10 @@ const requireSupport = (y: NumberArray, support: Support): void => {
   require((value) => isCount(value) && value < support.classes, labels, remedy)
 }
 
-export const dataFields = ['x', 'y', 'noise', 'output'] as const
+/** A near miss of these is an error. One of the others, such as "heights", may well be a field of the user's own. */
+const guardedFields = ['x', 'y', 'noise', 'output'] as const
+
+export const dataFields = [...guardedFields, 'weights', 'offset'] as const
 
 /** A user's data as a record with no misspelt field. Its rows are not checked yet. */
 export const readFields = (data: unknown): Readonly<Record<string, unknown>> => {
@@ -94,11 +111,36 @@ export const readFields = (data: unknown): Readonly<Record<string, unknown>> => 
     throw dataError('data', `expected { x, y }, got ${quote(data)}`, 'Give the inputs as x and the targets as y')
   for (const key of Object.keys(data)) {
     // Other fields are ignored, unless they look like a misspelt one, or like known noise.
-    const meant = nearestName(key, dataFields) ?? (/noise|var|err|sigma|std/i.test(key) ? 'noise' : undefined)
+    const meant = nearestName(key, guardedFields) ?? (/noise|var|err|sigma|std/i.test(key) ? 'noise' : undefined)
     if (meant && data[meant] === undefined && meant !== key)
       throw dataError(key, 'data have no such field', `Write ${meant}, or take the field out`)
   }
   return data
+}
+
+/** A field with a row for each of the points `x`. */
+export const readBeside = (
+  name: string,
+  given: unknown,
+  x: NumberArray,
+  { width, gaps = false, remedy }: { readonly width: number; readonly gaps?: boolean; readonly remedy: string },
+): NumberArray => {
+  const table = readTable(name, given, gaps)
+  const [rows, columns] = table.shape
+  if (rows !== x.shape[0])
+    throw dataError(name, `it has ${counted(rows, 'row')}, and x has ${x.shape[0]}`, 'Give one row for each point')
+  if (rows > 0 && columns !== width)
+    throw dataError(name, `expected ${counted(width, 'column')}, got ${columns}`, remedy)
+  return { ...table, shape: [rows, width] }
+}
+
+/** A row of weight 0 says nothing, and its noise σ²/w would be infinite. */
+const withoutWeightless = (dataset: Dataset): Dataset => {
+  const weights = dataset.weights?.data
+  if (!weights?.includes(0)) return dataset
+  const kept = range(weights.length).filter((row) => weights[row] > 0)
+  if (kept.length === 0) throw dataError('weights', 'they are all 0', 'Give at least one row a weight above 0')
+  return selectRows(dataset, kept)
 }
 
 /** Checks and copies a user's data, for a model with this many outputs and, if it has met data before, input columns. */
@@ -110,14 +152,8 @@ export const readData = (
 ): Dataset => {
   const data = readFields(unchecked)
   const x = readInputs('x', data.x, columns)
-  const beside = (name: string, width: number, gaps: boolean, remedy: string): NumberArray => {
-    const table = readTable(name, data[name], gaps)
-    const [rows, given] = table.shape
-    if (rows !== x.shape[0])
-      throw dataError(name, `it has ${counted(rows, 'row')}, and x has ${x.shape[0]}`, 'Give one row for each point')
-    if (rows > 0 && given !== width) throw dataError(name, `expected ${counted(width, 'column')}, got ${given}`, remedy)
-    return { ...table, shape: [rows, width] }
-  }
+  const beside = (name: string, width: number, gaps: boolean, remedy: string): NumberArray =>
+    readBeside(name, data[name], x, { width, gaps, remedy })
 
   const output =
     data.output === undefined ? undefined : beside('output', 1, false, 'Give one output number for each row')
@@ -152,17 +188,26 @@ export const readData = (
   const noise = data.noise === undefined ? undefined : beside('noise', width, true, 'Give it the shape of y')
   if (noise)
     requireEach('noise', noise, (value) => !(value < 0), 'a variance, 0 or more', 'Square a standard deviation first')
-  const dataset = { x, y, noise, output }
-  return y.data.some(Number.isNaN) ? onePerValue(dataset) : dataset
+  const weights = data.weights === undefined ? undefined : beside('weights', 1, false, 'Give one weight for each row')
+  if (weights)
+    requireEach('weights', weights, (value) => value >= 0, 'a weight, 0 or more', 'Correct it, or drop the row')
+  const offset = data.offset === undefined ? undefined : beside('offset', width, false, 'Give it the shape of y')
+  const dataset = withoutWeightless({ x, y, noise, output, ...(weights && { weights }), ...(offset && { offset }) })
+  return dataset.y.data.some(Number.isNaN) ? onePerValue(dataset) : dataset
 }
 
 export const joinData = (earlier: Dataset, later: Dataset): Dataset => {
   const parts = earlier.output || later.output ? [earlier, later].map(onePerValue) : [earlier, later]
   const noiseOf = ({ noise, y }: Dataset): NumberArray => noise ?? { ...y, data: y.data.map(() => NaN) }
+  const offsetOf = ({ offset, y }: Dataset): NumberArray => offset ?? { ...y, data: y.data.map(() => 0) }
+  const weightsOf = (part: Dataset): NumberArray =>
+    part.weights ?? { shape: [rowCount(part), 1], data: new Float64Array(rowCount(part)).fill(1) }
   return {
     x: joinRows(parts.map(({ x }) => x)),
     y: joinRows(parts.map(({ y }) => y)),
     output: parts[0].output && joinRows(parts.flatMap(({ output }) => output ?? [])),
     noise: (earlier.noise ?? later.noise) && joinRows(parts.map(noiseOf)),
+    weights: (earlier.weights ?? later.weights) && joinRows(parts.map(weightsOf)),
+    offset: (earlier.offset ?? later.offset) && joinRows(parts.map(offsetOf)),
   }
 }

@@ -2,8 +2,8 @@ import type { Model } from '../../dsl/model.js'
 import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { machineEpsilon, type Precision } from '../precision.js'
-import { type Dataset, outputAt, type PointSet } from './dataset.js'
-import { dataError, takeRows } from './table.js'
+import { type Dataset, outputAt, type PointSet, selectRows, weightAt } from './dataset.js'
+import { dataError } from './table.js'
 
 /** standardised = (value − centre)/spread */
 export interface Unit {
@@ -25,10 +25,11 @@ export const noScaling = (columns: number, outputs: number): Scaling => ({
 })
 
 /** The mean and the population deviation. Values that differ by rounding alone are only centred. */
-const unitOf = (values: Float64Array): Unit => {
+const unitOf = (values: Float64Array, weights: Float64Array | undefined): Unit => {
   if (values.length === 0) return unchanged
+  const count = weights?.reduce((total, weight) => total + weight) ?? values.length
   const average = (term: (value: number) => number): number =>
-    values.reduce((total, value) => total + term(value), 0) / values.length
+    values.reduce((total, value, place) => total + (weights?.[place] ?? 1) * term(value), 0) / count
   const centre = values[0] + average((value) => value - values[0])
   const spread = Math.sqrt(average((value) => (value - centre) ** 2))
   return { centre, spread: spread > 4 * machineEpsilon.float64 * Math.abs(centre) ? spread : 1 }
@@ -38,24 +39,34 @@ const columnOf = ({ shape: [rows, columns], data }: NumberArray, column: number)
   new Float64Array(rows).map((_, row) => data[row * columns + column])
 
 /** A point whose outputs were observed in successive rows counts once, as it would with no gaps in y. */
-const distinctPoints = (x: NumberArray, output: NumberArray): NumberArray => {
+const distinctPoints = (dataset: Dataset, output: NumberArray): Dataset => {
+  const { x } = dataset
   const [rows, columns] = x.shape
   const continues = (row: number): boolean =>
     output.data[row] > output.data[row - 1] &&
     range(columns).every((column) => x.data[row * columns + column] === x.data[(row - 1) * columns + column])
-  return takeRows(
-    x,
+  return selectRows(
+    dataset,
     range(rows).filter((row) => !continues(row)),
   )
 }
 
 export const scalingOf = (dataset: Dataset, { standardize, targets: outputs }: Model<number>): Scaling => {
-  const valuesOf = (output: number): Float64Array =>
-    dataset.y.data.filter((_, place) => outputAt(dataset, place, outputs) === output)
-  const points = dataset.output ? distinctPoints(dataset.x, dataset.output) : dataset.x
+  const { y, offset, weights } = dataset
+  const outputUnit = (output: number): Unit => {
+    const own = (read: (place: number) => number): Float64Array =>
+      y.data.map((_, place) => read(place)).filter((_, place) => outputAt(dataset, place, outputs) === output)
+    return unitOf(
+      own((place) => y.data[place] - (offset?.data[place] ?? 0)),
+      weights && own((place) => weightAt(dataset, place)),
+    )
+  }
+  const points = dataset.output ? distinctPoints(dataset, dataset.output) : dataset
   return {
-    x: range(points.shape[1]).map((column) => (standardize.x ? unitOf(columnOf(points, column)) : unchanged)),
-    y: range(outputs).map((output) => (standardize.y ? unitOf(valuesOf(output)) : unchanged)),
+    x: range(points.x.shape[1]).map((column) =>
+      standardize.x ? unitOf(columnOf(points.x, column), points.weights?.data) : unchanged,
+    ),
+    y: range(outputs).map((output) => (standardize.y ? outputUnit(output) : unchanged)),
   }
 }
 
@@ -78,6 +89,13 @@ export const standardized = <Set extends PointSet & Partial<Dataset>>(set: Set, 
   ...set,
   x: inUnits(set.x, scaling.x),
   y: set.y && inUnits(set.y, scaling.y, set.output),
+  offset:
+    set.offset &&
+    inUnits(
+      set.offset,
+      scaling.y.map(({ spread }) => ({ centre: 0, spread })),
+      set.output,
+    ),
   noise:
     set.noise &&
     inUnits(
@@ -87,9 +105,12 @@ export const standardized = <Set extends PointSet & Partial<Dataset>>(set: Set, 
     ),
 })
 
-/** What standardising takes from the log-density of the values: Σ log spread. */
+/** What standardising takes from the log-density of the values: Σ weight·log spread. */
 export const logJacobian = (dataset: Dataset, scaling: Scaling): number =>
-  dataset.y.data.reduce((total, _, place) => total + Math.log(unitAt(scaling, dataset, place).spread), 0)
+  dataset.y.data.reduce(
+    (total, _, place) => total + weightAt(dataset, place) * Math.log(unitAt(scaling, dataset, place).spread),
+    0,
+  )
 
 /** Refuses columns whose differences float32 would round away, such as Unix times a few seconds apart. */
 export const requireResolution = (name: string, x: NumberArray, precision: Precision): void => {

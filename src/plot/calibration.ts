@@ -3,7 +3,7 @@ import { optional, wholeNumber } from '../../dsl/component/setting.js'
 import { classesOf } from '../../dsl/likelihood/likelihood.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { dataFor, requireRows } from '../checks/data.js'
-import { type Data, outputAt } from '../data/dataset.js'
+import { type Data, outputAt, weightAt } from '../data/dataset.js'
 import { dataError } from '../data/table.js'
 import { type Fitted, stateOfFitted } from '../model/fitted.js'
 import { distributionsIn } from '../prediction/distribution.js'
@@ -48,7 +48,12 @@ const besideDiagonal = (points: (Point & { radius: number })[], label: string, a
 }
 
 /** It queries the model as `score` does, and not through `predict`, so that known noise widens the intervals of its own rows. */
-const coverage = async (query: Query, places: readonly number[]): Promise<Chart> => {
+const coverage = async (
+  query: Query,
+  places: readonly number[],
+  weightOf: (place: number) => number,
+): Promise<Chart> => {
+  const total = (among: readonly number[]): number => among.reduce((sum, place) => sum + weightOf(place), 0)
   const { results } = await inChunks(
     query,
     (traced) => {
@@ -69,7 +74,7 @@ const coverage = async (query: Query, places: readonly number[]): Promise<Chart>
   for (const [name, data] of Object.entries(results)) requireFinite(`the predicted ${name}`, data)
   const points = levels.map((level) => ({
     x: level,
-    y: places.filter((place) => results.narrowest[place] <= level).length / places.length,
+    y: total(places.filter((place) => results.narrowest[place] <= level)) / total(places),
     radius: 3,
   }))
   return besideDiagonal(points, 'model', ['probability of the central interval', 'share of values inside it'])
@@ -78,6 +83,7 @@ const coverage = async (query: Query, places: readonly number[]): Promise<Chart>
 const reliability = async (
   query: Query,
   places: readonly number[],
+  weightOf: (place: number) => number,
   y: Float64Array,
   classes: number,
 ): Promise<Chart> => {
@@ -93,9 +99,9 @@ const reliability = async (
     const label = classes === 2 ? 1 : predicted[place]
     const chance = results.probabilities[place * classes + label]
     const tally = tallies[Math.min(bins - 1, Math.floor(chance * bins))]
-    tally.count++
-    tally.chances += chance
-    tally.hits += Number(y[place] === label)
+    tally.count += weightOf(place)
+    tally.chances += weightOf(place) * chance
+    tally.hits += weightOf(place) * Number(y[place] === label)
   }
   const fullest = Math.max(...tallies.map(({ count }) => count))
   const points = tallies
@@ -131,6 +137,7 @@ export const plotCalibration = (
     const { targets, support } = state.model
     requireAmong('plotCalibration.output', output, targets, 'output')
     const points = requireRows('plotCalibration', dataFor(state, data))
+    const weightOf = (place: number): number => weightAt(points, place)
     const places = range(points.y.data.length).filter(
       (place) => output === undefined || outputAt(points, place, targets) === output,
     )
@@ -138,6 +145,8 @@ export const plotCalibration = (
       throw dataError('plotCalibration, data', `output ${output} has no observed values`, 'Give at least one')
     const query = await prepareQuery({ state, points, environment, paths, latent: false })
     const classes = classesOf(support)
-    const content = await (classes ? reliability(query, places, points.y.data, classes) : coverage(query, places))
+    const content = await (classes
+      ? reliability(query, places, weightOf, points.y.data, classes)
+      : coverage(query, places, weightOf))
     return chart(await openDocument(), appearance, content)
   })

@@ -56,6 +56,10 @@ export const plotFit = (fitted: Fitted<number>, data: Data, options?: PlotFitOpt
     const first = dataFor(state, data)
     const known = rowCount(first) > 0 ? first.x.shape[1] : columnsOf(state)
     const datasets = requested.heldOut === undefined ? [first] : [first, readHeldOut(state, requested.heldOut, known)]
+    if (datasets.some(({ offset }) => offset)) {
+      const remedy = 'Use plotCalibration, or leave it out to see the predictions at an offset of 0'
+      throw dataError('plotFit, offset', 'rows with different offsets share no one curve', remedy)
+    }
     const everywhere = datasets.flatMap(({ x }) => toNested(x) as number[][])
     const columns = known ?? everywhere[0]?.length ?? requested.through?.length ?? 1
     requireAmong('plotFit.column', requested.column, columns, 'column')

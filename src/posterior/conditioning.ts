@@ -1,24 +1,24 @@
 import { failure } from '../../dsl/errors.js'
 import type { ModelBehaviour } from '../../dsl/model.js'
-import type { Summary } from '../../dsl/process/process.js'
+import { weightedNoise } from '../../dsl/objective/weights.js'
+import { amortized, type Summary } from '../../dsl/process/process.js'
 import { zeros } from '../../dsl/tensor/creation.js'
 import { scalingWith } from '../checks/data.js'
 import { type Dataset, rowCount } from '../data/dataset.js'
 import { type Scaling, standardized } from '../data/scaling.js'
+import { dataError } from '../data/table.js'
 import { columnsOf, type ModelState, withValues } from '../model/state.js'
 import { compute, type Environment, type Jitter } from '../runtime/session.js'
+import { observing } from '../trace/observing.js'
 import { type Trace, traceOf } from '../trace/trace.js'
 
 /** The process's summary of some data, if it makes one. */
 export const traceSummary = (trace: Trace<ModelBehaviour>, data: Dataset, scaling: Scaling): Summary | undefined => {
-  const { process, likelihood } = trace.behaviour
+  const { process } = trace.behaviour
   if (!process.summarize) return undefined
-  const observed = trace.observations(standardized(data, scaling))
-  return process.summarize(
-    observed,
-    likelihood(observed, process.outputs).noise,
-    trace.evalOptions({ purpose: 'marginals' }),
-  )
+  const { data: observed, observer } = observing(trace.behaviour, trace.observations(standardized(data, scaling)))
+  const noise = observer.noise && weightedNoise(observer.noise, observed)
+  return process.summarize(observed, noise, trace.evalOptions({ purpose: 'marginals' }))
 }
 
 /** Computes the process's summary of these data, once, for all later predictions. */
@@ -36,6 +36,12 @@ export const conditionOn = async (
       remedy: 'Use fit, which goes on from a fitted model',
     })
   }
+  if (data.weights && state.model.traits.includes(amortized))
+    throw dataError(
+      'weights',
+      'a neural process reads its context, and has no likelihood of it to weight',
+      'Leave them out',
+    )
   const settings = { environment, seed: state.seed ?? environment.seed }
   // Evaluating one point gives every weight its value, also those that no summary reads.
   const columns = rowCount(data) > 0 ? data.x.shape[1] : columnsOf(state)

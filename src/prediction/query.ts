@@ -1,7 +1,6 @@
 import type { Observer } from '../../dsl/likelihood/likelihood.js'
 import { mapValues } from '../../dsl/lookup.js'
 import type { Model, ModelBehaviour } from '../../dsl/model.js'
-import type { Observations } from '../../dsl/points.js'
 import type { Belief } from '../../dsl/process/belief.js'
 import type { EvalOptions, Summary } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
@@ -22,6 +21,7 @@ import { joinRows } from '../data/table.js'
 import type { ModelState } from '../model/state.js'
 import { conditionOn } from '../posterior/conditioning.js'
 import { type Environment, type Jitter, Session } from '../runtime/session.js'
+import type { WithOffset } from '../trace/observing.js'
 import { type Trace, traceOf } from '../trace/trace.js'
 import { isCoarser, requestFor } from './request.js'
 
@@ -63,7 +63,7 @@ export interface TracedQuery {
   readonly trace: Trace<ModelBehaviour>
   readonly model: Model<number>
   /** Their `y` is empty unless the query has observations. */
-  readonly points: Observations
+  readonly points: WithOffset
   readonly given: EvalOptions
   readonly observer: Observer
 }
@@ -81,8 +81,11 @@ export const traceQuery = (query: Query, purpose: EvalOptions['purpose']): Trace
   return { trace, model: state.model, points, observer, given: trace.evalOptions({ purpose, context, paths }) }
 }
 
-export const beliefOf = ({ trace, points: { x, output }, given }: TracedQuery): Belief =>
-  trace.behaviour.process.at({ x, output }, given)
+/** The distribution of f, plus any offset, at the points. */
+export const beliefOf = ({ trace, points: { x, output, offset }, given }: TracedQuery): Belief => {
+  const belief = trace.behaviour.process.at({ x, output }, given)
+  return offset ? { ...belief, gaussian: { ...belief.gaussian, mean: T.add(belief.gaussian.mean, offset) } } : belief
+}
 
 const maxChunkRows = 512
 const maxTensorSize = 2 ** 22

@@ -42,6 +42,12 @@ const seriesReader = (expected: ExpectedColumns): ((place: string, series: Serie
         throw dataError('y', `expected ${counted(targets, 'column')}, got ${columns}`, remedy)
       }
       const dataset = readData(series, targets ?? 1, inputs, expected.support)
+      if (dataset.weights || dataset.offset)
+        throw dataError(
+          dataset.weights ? 'weights' : 'offset',
+          'tasks take neither weights nor an offset',
+          'Give only x and y',
+        )
       if (dataset.output || dataset.noise)
         throw dataError('y', 'tasks take neither gaps nor known noise', 'Give only x and a whole y')
       if (rowCount(dataset) > 0) inputs = dataset.x.shape[1]

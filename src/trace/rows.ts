@@ -1,6 +1,5 @@
 import { singleNumber } from '../../dsl/tensor/number-array.js'
 import type { Objective, Problem } from '../../dsl/objective/objective.js'
-import type { Observations } from '../../dsl/points.js'
 import { type InitialData, initialDataFrom } from '../../dsl/process/initialization.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
@@ -8,8 +7,9 @@ import { sizeOf } from '../../dsl/tensor/shape.js'
 import type { RowBatches } from '../batches/rows.js'
 import { type Dataset, rowCount } from '../data/dataset.js'
 import { logJacobian, type Scaling, standardized } from '../data/scaling.js'
-import { takeRows } from '../data/table.js'
+import { dataError, takeRows } from '../data/table.js'
 import { epochs } from '../draws.js'
+import { observing, type WithOffset } from './observing.js'
 import type { ModelTrace } from './trace.js'
 
 /** Initial values are found from at most this many rows, so that their cost does not grow with the data. */
@@ -22,17 +22,19 @@ const initialDataOf = ({ x }: Dataset, scaling: Scaling, seed: number): InitialD
 }
 
 /** The observations at some rows of a data set that has this many. */
-const atRows = (all: Observations, rows: number, chosen: Tensor): Observations => {
+const atRows = (all: WithOffset, rows: number, chosen: Tensor): WithOffset => {
   const pick = (values: Tensor): Tensor => {
     const picked = T.gather(T.reshape(values, [rows, sizeOf(values.shape) / rows]), chosen)
     return values.shape.length > 1 ? picked : T.reshape(picked, [sizeOf(picked.shape)])
   }
-  const { x, y, output, noise } = all
+  const { x, y, output, noise, weights, offset } = all
   return {
     x: pick(x),
     y: pick(y),
     output: output && pick(output),
     noise: noise && { variance: pick(noise.variance), known: pick(noise.known) },
+    weights: weights && pick(weights),
+    offset: offset && pick(offset),
   }
 }
 
@@ -41,8 +43,7 @@ export const rowProblem = (
   trace: ModelTrace,
   { dataset, resident, scaling, first: { feeds } }: RowBatches,
 ): Problem => {
-  const { process, likelihood } = trace.behaviour
-  const data = resident
+  const rows = resident
     ? {
         ...atRows(
           trace.observations(standardized(dataset, scaling)),
@@ -52,9 +53,10 @@ export const rowProblem = (
         mask: trace.feed('mask', feeds.mask),
       }
     : trace.observationsFrom(feeds)
+  const { data, observer } = observing(trace.behaviour, rows)
   return {
-    process,
-    observer: likelihood(data, process.outputs),
+    process: trace.behaviour.process,
+    observer,
     data,
     given: trace.evalOptions({
       purpose: 'training',
@@ -66,8 +68,14 @@ export const rowProblem = (
 }
 
 /** The objective of all the rows in the data's units, as one batch estimates it. */
-export const objectiveOfRows = (trace: ModelTrace, objective: Objective, batches: RowBatches): Tensor =>
-  T.sub(
+export const objectiveOfRows = (trace: ModelTrace, objective: Objective, batches: RowBatches): Tensor => {
+  if (batches.dataset.weights && !objective.weighted) {
+    const remedy =
+      'Leave them out, or use Objective.exact or Objective.elbo. Your own objective may declare weighted: true'
+    throw dataError('weights', `Objective.${objective.name} does not weight its rows`, remedy)
+  }
+  return T.sub(
     objective.value(rowProblem(trace, batches)),
     trace.feed('log Jacobian', singleNumber(logJacobian(batches.dataset, batches.scaling))),
   )
+}

@@ -7,7 +7,6 @@ import { lookup } from '../../dsl/lookup.js'
 import type { Model, ModelBehaviour } from '../../dsl/model.js'
 import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import type { Param } from '../../dsl/component/param.js'
-import type { Observations } from '../../dsl/points.js'
 import type { EvalOptions } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
 import { input, type Tensor } from '../../dsl/tensor/node.js'
@@ -18,6 +17,7 @@ import type { Dataset, PointSet } from '../data/dataset.js'
 import { drawsFor } from '../draws.js'
 import type { ModelState } from '../model/state.js'
 import type { Environment } from '../runtime/session.js'
+import type { WithOffset } from './observing.js'
 
 /** A parameter as an input of a program. */
 export interface Variable {
@@ -94,14 +94,15 @@ export class Trace<Behaviour, Root = unknown> {
   }
 
   /** `y` is empty where nothing was observed. */
-  observationsFrom(arrays: Readonly<Record<string, NumberArray>>): Observations {
-    const [x, y, output, mask, variance, known] = ['x', 'y', 'output', 'mask', 'noise', 'known'].map(
+  observationsFrom(arrays: Readonly<Record<string, NumberArray>>): WithOffset {
+    const names = ['x', 'y', 'output', 'mask', 'noise', 'known', 'weights', 'offset']
+    const [x, y, output, mask, variance, known, weights, offset] = names.map(
       (name) => arrays[name] && this.feed(name, arrays[name]),
     )
-    return { x, y: y ?? T.zeros([0]), output, mask, noise: variance && { variance, known } }
+    return { x, y: y ?? T.zeros([0]), output, mask, noise: variance && { variance, known }, weights, offset }
   }
 
-  observations(set: PointSet & Partial<Dataset>): Observations {
+  observations(set: PointSet & Partial<Dataset>): WithOffset {
     return this.observationsFrom(pointFeeds(set))
   }
 

@@ -1,12 +1,12 @@
-import { boolean, listOf, numberWhere, optional, wholeNumber } from '../../dsl/component/setting.js'
+import { boolean, listOf, numberWhere, optional, satisfying, wholeNumber } from '../../dsl/component/setting.js'
 import { failure } from '../../dsl/errors.js'
 import { classesOf } from '../../dsl/likelihood/likelihood.js'
-import { toNested } from '../../dsl/tensor/number-array.js'
+import { isList, toNested } from '../../dsl/tensor/number-array.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
+import { pointsFor } from '../checks/data.js'
 import { rowCount } from '../data/dataset.js'
-import { readInputs, type Rows } from '../data/table.js'
+import type { Rows } from '../data/table.js'
 import { type Fitted, stateOfFitted } from '../model/fitted.js'
-import { columnsOf } from '../model/state.js'
 import { covarianceOf } from '../prediction/covariance.js'
 import { distributionsIn } from '../prediction/distribution.js'
 import { distributionOf, momentsOf, probabilitiesOf } from '../prediction/predictive.js'
@@ -32,11 +32,19 @@ export interface PathOptions extends VerbOptions {
 
 export const pathSettings = { paths: optional(wholeNumber(1)) }
 
+export interface OffsetOptions {
+  /** For each point, a number to add to f, as `offset` in data is. Default: none. */
+  readonly offset?: Rows
+}
+
+export const offsetSettings = { offset: optional(satisfying<Rows>('a list with a row for each point', isList)) }
+
 export interface PredictOptions<
   Covariance extends boolean = boolean,
   Quantiles extends Levels = Levels,
   Latent extends boolean = boolean,
-> extends PathOptions {
+>
+  extends PathOptions, OffsetOptions {
   /** Predict the function itself, and not observations of it. Default false. */
   readonly latent?: Latent
   /** Also give the full matrix, by point and then by output. Default false. */
@@ -68,6 +76,7 @@ export interface Classification<Columns extends number = 1> {
 
 const settings = {
   ...pathSettings,
+  ...offsetSettings,
   latent: optional(boolean, false),
   covariance: optional(boolean, false),
   quantiles: optional(listOf(numberWhere('a probability strictly between 0 and 1', (value) => value > 0 && value < 1))),
@@ -99,8 +108,8 @@ export const predict = <
   verb('predict', async () => {
     const state = stateOfFitted('predict', fitted)
     const { support, outputs, targets } = state.model
-    const { covariance, quantiles, ...requested } = readOptions('predict', settings, options, state)
-    const query = await prepareQuery({ ...requested, state, points: { x: readInputs('x', x, columnsOf(state)) } })
+    const { covariance, quantiles, offset, ...requested } = readOptions('predict', settings, options, state)
+    const query = await prepareQuery({ ...requested, state, points: pointsFor(state, x, offset) })
     const [{ latent }, classes] = [query, classesOf(support)]
     if (classes && quantiles && !latent) {
       const remedy = 'Read probabilities, or add latent: true'

@@ -4,21 +4,23 @@ import { anyImplicit, functionAt, type Implicit } from '../../dsl/implicit/impli
 import { drawObservations } from '../../dsl/likelihood/outcomes.js'
 import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { drawFrom } from '../../dsl/process/process.js'
+import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import type { BatchedRandomSource } from '../../dsl/tensor/random.js'
 import { range } from '../../dsl/tensor/shape.js'
+import { pointsFor } from '../checks/data.js'
 import { unchanged, type Unit } from '../data/scaling.js'
 import { readInputs, type Rows } from '../data/table.js'
 import { type ModelOrFitted, stateOf } from '../model/fitted.js'
-import { columnsOf } from '../model/state.js'
 import { prepareQuery, type TracedQuery, traceQuery, unitsOf } from '../prediction/query.js'
 import { requestFor } from '../prediction/request.js'
 import { type PerPoint, perPoint, type Targets, type WithJitter, withJitter } from '../prediction/results.js'
 import { compute } from '../runtime/session.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
 import { Trace } from '../trace/trace.js'
+import { type OffsetOptions, offsetSettings } from './predict.js'
 
-export interface SampleOptions<Latent extends boolean = boolean> extends VerbOptions {
+export interface SampleOptions<Latent extends boolean = boolean> extends VerbOptions, OffsetOptions {
   /** Default 1. */
   readonly count?: number
   /** Draw the function itself. Default true; false draws observations of it. */
@@ -28,7 +30,7 @@ export interface SampleOptions<Latent extends boolean = boolean> extends VerbOpt
 /** One entry for each draw. A smooth process at close points nearly always needs a little `jitter`. */
 export type Samples<Outputs extends number = 1> = PerPoint<Outputs>[] & WithJitter
 
-const settings = { count: optional(wholeNumber(1), 1), latent: optional(boolean, true) }
+const settings = { count: optional(wholeNumber(1), 1), latent: optional(boolean, true), ...offsetSettings }
 const name = 'the samples'
 
 const byDraw = (
@@ -50,14 +52,15 @@ const drawOne = (
   random: BatchedRandomSource,
   latent: boolean,
 ): Tensor => {
-  const values = drawFrom(trace.behaviour.process, { x: points.x }, { ...given, random }, latent)
+  const drawn = drawFrom(trace.behaviour.process, { x: points.x }, { ...given, random }, latent)
+  const values = points.offset ? T.add(drawn, points.offset) : drawn
   return latent ? values : drawObservations(observer, model, values, random)
 }
 
 const ofModel = async (model: ModelOrFitted<number, string>, x: Rows, options: unknown): Promise<WithJitter> => {
   const state = stateOf('sample', model)
-  const { count, ...requested } = readOptions('sample', settings, options, state)
-  const query = await prepareQuery({ ...requested, state, points: { x: readInputs('x', x, columnsOf(state)) } })
+  const { count, offset, ...requested } = readOptions('sample', settings, options, state)
+  const query = await prepareQuery({ ...requested, state, points: pointsFor(state, x, offset) })
   if (query.points.x.shape[0] === 0)
     return withJitter(
       range(count).map(() => []),

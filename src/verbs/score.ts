@@ -2,7 +2,7 @@ import { failure } from '../../dsl/errors.js'
 import { classesOf } from '../../dsl/likelihood/likelihood.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { dataFor, requireRows } from '../checks/data.js'
-import type { Data } from '../data/dataset.js'
+import { type Data, type Dataset, weightAt } from '../data/dataset.js'
 import { isTasks, type Tasks } from '../data/tasks.js'
 import { type Fitted, stateOfFitted } from '../model/fitted.js'
 import { distributionsIn } from '../prediction/distribution.js'
@@ -15,7 +15,7 @@ import { type LogDensities, scoreTasks, type TaskScores } from '../tasks/scores.
 import { type CountOptions, countSettings } from '../tasks/verbs.js'
 import { type PathOptions, pathSettings } from './predict.js'
 
-/** Averages over the observed values, in the data's units. Lower is better for all three. */
+/** Averages over the observed values, by any weights and in the data's units. Lower is better for all three. */
 export interface Scores {
   /** The root of the mean squared error of the predicted mean. */
   readonly rmse: number
@@ -35,10 +35,14 @@ export interface ClassScores {
   readonly auc: number
 }
 
-const average = (values: ArrayLike<number>, term: (value: number, place: number) => number): number =>
-  range(values.length).reduce((total, place) => total + term(values[place], place), 0) / values.length
+/** The mean of a term over the flat values, by their weights. */
+const average = (data: Dataset, term: (place: number) => number): number => {
+  const sum = (of: (place: number) => number): number =>
+    range(data.y.data.length).reduce((total, place) => total + weightAt(data, place) * of(place), 0)
+  return sum(term) / sum(() => 1)
+}
 
-const regressionScores = async (query: Query, y: Float64Array): Promise<Scores> => {
+const regressionScores = async (query: Query, data: Dataset): Promise<Scores> => {
   const counts = query.state.model.support === 'counts'
   const { results } = await inChunks(
     query,
@@ -65,31 +69,34 @@ const regressionScores = async (query: Query, y: Float64Array): Promise<Scores> 
   }
   for (const [name, data] of Object.entries(results)) requireFinite(`the predicted ${name}`, data)
   const unitOf = unitsOf(query)
-  const error = (mean: number, place: number): number => y[place] - unitOf(place).centre - unitOf(place).spread * mean
+  const error = (place: number): number =>
+    data.y.data[place] - unitOf(place).centre - unitOf(place).spread * results.mean[place]
   return {
-    rmse: Math.sqrt(average(results.mean, (mean, place) => error(mean, place) ** 2)),
-    nll: average(results.logDensity, (value, place) => Math.log(unitOf(place).spread) - value),
-    crps: average(results.crps, (value, place) => unitOf(place).spread * value),
+    rmse: Math.sqrt(average(data, (place) => error(place) ** 2)),
+    nll: average(data, (place) => Math.log(unitOf(place).spread) - results.logDensity[place]),
+    crps: average(data, (place) => unitOf(place).spread * results.crps[place]),
   }
 }
 
 /** The chance that a member of the class has a higher probability of it than another point has. A tie counts half. */
-const areaUnderCurve = (probabilities: readonly number[], isMember: (place: number) => boolean): number => {
+const areaUnderCurve = (probabilities: readonly number[], data: Dataset, label: number): number => {
   const tallies = new Map<number, { members: number; others: number }>()
   probabilities.forEach((probability, place) => {
     const tally = tallies.get(probability) ?? { members: 0, others: 0 }
-    tally[isMember(place) ? 'members' : 'others']++
+    tally[data.y.data[place] === label ? 'members' : 'others'] += weightAt(data, place)
     tallies.set(probability, tally)
   })
-  let [wins, below] = [0, 0]
+  let [wins, below, inside] = [0, 0, 0]
   for (const [, { members, others }] of [...tallies].sort(([first], [second]) => first - second)) {
     wins += members * (below + others / 2)
     below += others
+    inside += members
   }
-  return below === 0 ? 0.5 : wins / (below * (probabilities.length - below))
+  return below === 0 ? 0.5 : wins / (below * inside)
 }
 
-const classScores = async (query: Query, y: Float64Array, classes: number): Promise<ClassScores> => {
+const classScores = async (query: Query, data: Dataset, classes: number): Promise<ClassScores> => {
+  const y = data.y.data
   const { results } = await inChunks(
     query,
     (traced) => ({ probabilities: probabilitiesOf(traced, beliefOf(traced)) }),
@@ -101,12 +108,14 @@ const classScores = async (query: Query, y: Float64Array, classes: number): Prom
   const areaOf = (label: number): number =>
     areaUnderCurve(
       range(y.length).map((place) => chanceOf(label, place)),
-      (place) => y[place] === label,
+      data,
+      label,
     )
+  const areas = [...new Set(y)].map(areaOf)
   return {
-    accuracy: average(y, (label, place) => Number(labels[place] === label)),
-    logLikelihood: average(y, (label, place) => Math.log(chanceOf(label, place))),
-    auc: average([...new Set(y)], areaOf),
+    accuracy: average(data, (place) => Number(labels[place] === y[place])),
+    logLikelihood: average(data, (place) => Math.log(chanceOf(y[place], place))),
+    auc: areas.reduce((total, area) => total + area) / areas.length,
   }
 }
 
@@ -131,6 +140,6 @@ export function score(fitted: Fitted<number>, data: Data | Tasks, options?: Path
     const points = requireRows('score', dataFor(state, data))
     const query = await prepareQuery({ ...requested, state, points, latent: false })
     const classes = classesOf(state.model.support)
-    return classes ? classScores(query, points.y.data, classes) : regressionScores(query, points.y.data)
+    return classes ? classScores(query, points, classes) : regressionScores(query, points)
   })
 }

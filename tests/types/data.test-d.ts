@@ -43,6 +43,8 @@ expectTypeOf(train).toEqualTypeOf<{
   readonly x: number[][]
   readonly y: number[]
   readonly noise?: number[] | number[][]
+  readonly weights?: number[]
+  readonly offset?: number[] | number[][]
   readonly groups?: number[]
   readonly coding: typeof data.coding
 }>()
