@@ -37,6 +37,8 @@ export interface Kernel<Outputs extends number = 1> extends Component<'kernel', 
   readonly differentiable: boolean
   /** The key, in `args`, of the parameter that is declared to be its period along each column. */
   readonly period?: string
+  /** @internal The parameters that may have a number for each column. */
+  readonly perColumn?: readonly string[]
 }
 
 export interface KernelSite extends Site {
@@ -159,6 +161,7 @@ export const define = <
       isotropic: isotropic && !byColumn && inner.every((part) => part.isotropic),
       differentiable: smooth && inner.every((part) => part.differentiable),
       period,
+      perColumn: singles.filter((key) => definition.perColumn?.includes(key) ?? true),
       faults: other === undefined ? component.faults : [...component.faults, clash],
     }
   }

@@ -5,6 +5,7 @@ import { type Data, type Dataset, type PointSet, readBeside, readData, rowCount 
 import { requireResolution, type Scaling, scalingOf, standardized } from '../data/scaling.js'
 import { dataError, joinRows, readInputs } from '../data/table.js'
 import { isTasks, type StreamKey, takeTasks, type Tasks, type TaskSource } from '../data/tasks.js'
+import { areRecords, pointsIn } from '../model/coding.js'
 import { columnsOf, type ModelState } from '../model/state.js'
 import type { Environment } from '../runtime/session.js'
 
@@ -14,8 +15,11 @@ const requireOneLatent = ({ model }: ModelState): void => {
   throw dataError('offset', problem, 'Leave it out, or make it a column of x')
 }
 
-/** Checks points to predict at, and any offset there. */
-export const pointsFor = (state: ModelState, rows: unknown, offset: unknown): PointSet => {
+/** Checks points to predict at, as rows or as records, and any offset there. */
+export const pointsFor = (state: ModelState, points: unknown, givenOffset: unknown): PointSet => {
+  const { x: rows, offset } = areRecords(points)
+    ? pointsIn(state, points, givenOffset)
+    : { x: points, offset: givenOffset }
   const x = readInputs('x', rows, columnsOf(state))
   if (offset === undefined) return { x }
   requireOneLatent(state)

@@ -5,6 +5,7 @@ import { failure } from '../../dsl/errors.js'
 import type { ConditioningCheck, Model, ModelBehaviour } from '../../dsl/model.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { quote } from '../../dsl/wording.js'
+import type { ColumnOptions, Names } from '../data/columns.js'
 import type { Scaling } from '../data/scaling.js'
 import type { Jitter } from '../runtime/session.js'
 import { parameterTable } from './parameter-table.js'
@@ -36,6 +37,8 @@ export interface Fitted<Outputs extends number = 1, Traits extends string = stri
   readonly model: Model<Outputs, Traits>
   /** The units of its parameters: (value − centre)/spread, for each column of x and of y. Unset until it has met a row. */
   readonly scaling?: Scaling
+  /** The names and coding of its columns, if its data were read by name: the options that read more data alike. */
+  readonly coding?: ColumnOptions<Names, Names>
   /** The matrices that needed jitter. Empty if none did. */
   readonly jitter: readonly Jitter[]
   /** Its formula, and a table of its parameters. */
@@ -57,6 +60,7 @@ export const fittedFrom = <Outputs extends number, Traits extends string>(
   role: 'fitted model',
   model: state.model as Model<Outputs, Traits>,
   scaling: state.scaling,
+  ...(state.coding && { coding: state.coding as Fitted['coding'] }),
   jitter: state.jitter ?? [],
   state,
   ...printsAsTable,

@@ -1,8 +1,10 @@
-import { isParam } from '../../dsl/component/component.js'
+import { type Component, isParam } from '../../dsl/component/component.js'
 import { showValue } from '../../dsl/component/formula.js'
 import { validate } from '../../dsl/component/tree.js'
 import type { Param } from '../../dsl/component/param.js'
 import { counted } from '../../dsl/wording.js'
+import { inputNames } from './coding.js'
+import { columnsOfParams } from './per-column.js'
 import type { ModelState } from './state.js'
 
 const constraintOf = ({ trainable, constraint, bounds, prior }: Param): string =>
@@ -10,10 +12,38 @@ const constraintOf = ({ trainable, constraint, bounds, prior }: Param): string =
     ? [bounds ? `in ${showValue(bounds)}` : constraint, ...(prior ? [`prior ${prior}`] : [])].join(', ')
     : 'fixed'
 
-/** The formula, and under it a line for each parameter. */
-export const parameterTable = ({ model, conditioning }: ModelState): string => {
-  const rows = [...validate(model, '')].flatMap(([part, name]) =>
-    isParam(part) && part.value !== undefined ? [[name, showValue(part.value), constraintOf(part)]] : [],
+/** A few unnamed columns read well enough as a list. */
+const mostInOneLine = 8
+/** More columns than this, such as an image's pixels, are not listed. */
+const mostLines = 64
+
+/** The name of each column, for the parameters whose numbers are listed by column. */
+const namesByParam = ({ model, scaling, coding }: ModelState): Map<Param, string[]> => {
+  const names = inputNames(coding)
+  const all = [...columnsOfParams(model.args.process as Component, scaling?.x.length ?? 0)]
+  const listed = all.filter(([, { length }]) => length <= mostLines && (coding || length > mostInOneLine))
+  return new Map(
+    listed.map(([param, columns]) => [param, columns.map((column) => names[column] ?? `column ${column}`)]),
+  )
+}
+
+/** The formula, and under it a line for each parameter, or for each of its columns. */
+export const parameterTable = (state: ModelState): string => {
+  const { model, conditioning } = state
+  const byColumn = namesByParam(state)
+  const rows = [...validate(model, '')].flatMap(([part, name]) => {
+    if (!isParam(part) || part.value === undefined) return []
+    const columns = byColumn.get(part)
+    if (!columns) return [[name, showValue(part.value), constraintOf(part)]]
+    const values = part.value as readonly number[]
+    return [
+      [name, '', constraintOf(part)],
+      ...columns.map((column, place) => [`  ${column}`, showValue(values[place]), '']),
+    ]
+  })
+  const formula = [...byColumn.keys()].reduce(
+    (text, { value }) => text.replace(showValue(value), 'by column'),
+    String(model),
   )
   const table = [['parameter', 'value', 'constraint'], ...rows]
   const widths = [0, 1].map((column) => Math.max(...table.map((row) => row[column].length)))
@@ -21,6 +51,11 @@ export const parameterTable = ({ model, conditioning }: ModelState): string => {
     ...(conditioning ? [`Conditioned on ${counted(conditioning.data.y.data.length, 'value')}.`] : []),
     ...(model.standardize.x || model.standardize.y ? ['Parameters are in standardised units.'] : []),
   ]
-  const lines = table.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '))
-  return [String(model), ...lines, ...notes].join('\n')
+  const lines = table.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  )
+  return [formula, ...lines, ...notes].join('\n')
 }

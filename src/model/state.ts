@@ -2,6 +2,7 @@ import { mapParams, type Part } from '../../dsl/component/tree.js'
 import type { Model } from '../../dsl/model.js'
 import { type NumberArray, toNested } from '../../dsl/tensor/number-array.js'
 import type { Param } from '../../dsl/component/param.js'
+import type { ColumnOptions } from '../data/columns.js'
 import type { Dataset } from '../data/dataset.js'
 import type { Scaling } from '../data/scaling.js'
 import type { Environment, Jitter } from '../runtime/session.js'
@@ -18,6 +19,8 @@ export interface ModelState {
   readonly seed?: number
   /** Computed from the first rows that the model is given, and kept from then on. */
   readonly scaling?: Scaling
+  /** How the last data that had names were read. */
+  readonly coding?: ColumnOptions
   /** The jitter that its matrices have needed, which later verbs start from. */
   readonly jitter?: readonly Jitter[]
   /** The data that it is conditioned on, in their own units, and the process's summary of them. */

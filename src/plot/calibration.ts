@@ -5,6 +5,7 @@ import { range } from '../../dsl/tensor/shape.js'
 import { dataFor, requireRows } from '../checks/data.js'
 import { type Data, outputAt, weightAt } from '../data/dataset.js'
 import { dataError } from '../data/table.js'
+import { requireSameCoding } from '../model/coding.js'
 import { type Fitted, stateOfFitted } from '../model/fitted.js'
 import { distributionsIn } from '../prediction/distribution.js'
 import { distributionOf, momentsOf, probabilitiesOf } from '../prediction/predictive.js'
@@ -136,6 +137,7 @@ export const plotCalibration = (
     const { output, environment, paths, ...appearance } = readOptions('plotCalibration', settings, options, state)
     const { targets, support } = state.model
     requireAmong('plotCalibration.output', output, targets, 'output')
+    requireSameCoding(state, data)
     const points = requireRows('plotCalibration', dataFor(state, data))
     const weightOf = (place: number): number => weightAt(points, place)
     const places = range(points.y.data.length).filter(

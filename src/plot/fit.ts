@@ -4,6 +4,7 @@ import { toNested } from '../../dsl/tensor/number-array.js'
 import { dataFor } from '../checks/data.js'
 import { type Data, type Dataset, readData, rowCount } from '../data/dataset.js'
 import { dataError } from '../data/table.js'
+import { requireSameCoding } from '../model/coding.js'
 import { type Fitted, stateOfFitted } from '../model/fitted.js'
 import { columnsOf, type ModelState } from '../model/state.js'
 import { readOptions, type Verb, verb } from '../runtime/verb.js'
@@ -53,6 +54,7 @@ export const plotFit = (fitted: Fitted<number>, data: Data, options?: PlotFitOpt
     const state = stateOfFitted('plotFit', fitted)
     const requested = readOptions('plotFit', fitSettings, options, state)
     const { outputs, targets, support } = state.model
+    for (const given of [data, requested.heldOut]) requireSameCoding(state, given)
     const first = dataFor(state, data)
     const known = rowCount(first) > 0 ? first.x.shape[1] : columnsOf(state)
     const datasets = requested.heldOut === undefined ? [first] : [first, readHeldOut(state, requested.heldOut, known)]

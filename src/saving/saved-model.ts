@@ -19,6 +19,7 @@ import { reference } from '../backends/reference/index.js'
 import { dataFor } from '../checks/data.js'
 import { dataFields } from '../data/dataset.js'
 import type { Scaling } from '../data/scaling.js'
+import { readCoding } from '../model/coding.js'
 import { type Fitted, fittedFrom, type ModelOrFitted, stateOf, stateOfFitted } from '../model/fitted.js'
 import type { ModelState } from '../model/state.js'
 import { conditionOn } from '../posterior/conditioning.js'
@@ -42,7 +43,7 @@ const runCodec = t.intersection([
 ])
 
 export interface SaveOptions {
-  /** Any JSON data to keep with the model, such as the names of its columns and classes. `load` gives them back. Default: a loaded model's own. */
+  /** Any JSON data to keep with the model, such as where its data came from. `load` gives them back. Default: a loaded model's own. */
   readonly notes?: unknown
 }
 
@@ -66,11 +67,20 @@ const notesSetting = optional(
 )
 
 /**
- * A fitted model as the bytes of a safetensors file: its spec, parameters, frozen draws and scaling, and the data that it
+ * A fitted model as the bytes of a safetensors file: its spec, parameters, frozen draws, scaling and coding, and the data that it
  * is conditioned on. The history of its fit is not kept.
  */
 export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array => {
-  const { model, environment, fittedIn, seed, jitter = [], scaling, conditioning } = stateOfFitted('save', fitted)
+  const {
+    model,
+    environment,
+    fittedIn,
+    seed,
+    jitter = [],
+    scaling,
+    coding,
+    conditioning,
+  } = stateOfFitted('save', fitted)
   const { values, faults } = readSettings({ notes: notesSetting }, options)
   refuse('OptionError', within('save', faults))
   const tensors = new Map<string, NumberArray>()
@@ -91,7 +101,12 @@ export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array 
     jitter,
   }
   const { notes = (fitted as Partial<Loaded>).notes ?? null } = values
-  const metadata = { spec: JSON.stringify(spec), run: JSON.stringify(run), notes: JSON.stringify(notes) }
+  const metadata = {
+    spec: JSON.stringify(spec),
+    run: JSON.stringify(run),
+    notes: JSON.stringify(notes),
+    ...(coding && { coding: JSON.stringify(coding) }),
+  }
   return pack(format, { metadata, tensors })
 }
 
@@ -153,6 +168,7 @@ export const loadFrom = async <Outputs extends number, Traits extends string>(
     seed: run.seed,
     jitter,
     scaling: x && y && { x, y },
+    coding: metadata.coding === undefined ? undefined : readCoding(JSON.parse(metadata.coding)),
   }
   const fields = dataFields.flatMap((field) => {
     const rows = take(`data/${field}`)

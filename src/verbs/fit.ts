@@ -5,6 +5,7 @@ import { checkData } from '../checks/data.js'
 import { recipeFor } from '../checks/recipe.js'
 import type { Data } from '../data/dataset.js'
 import type { Tasks } from '../data/tasks.js'
+import { withCodingOf } from '../model/coding.js'
 import { type Fitted, fittedFrom, type ModelOrFitted, stateOf } from '../model/fitted.js'
 import { withRescue } from '../posterior/rescue.js'
 import { posteriorStep, trainedState } from '../posterior/trained.js'
@@ -42,7 +43,7 @@ export const fit = <Outputs extends number, Traits extends string>(
   options?: FitOptions<NoInfer<Traits>>,
 ): Verb<FitResult<Outputs, Traits>> =>
   verb('fit', async () => {
-    const before = stateOf('fit', model)
+    const before = withCodingOf(stateOf('fit', model), data)
     const { environment, checkpoint, onProgress, signal, ...training } = readOptions('fit', settings, options, before)
     const checked = checkData('fit', before, data, { seed: environment.seed, use: 'training' })
     const recipe = recipeFor(before, training, checked)

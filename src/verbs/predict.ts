@@ -6,6 +6,7 @@ import type { Tensor } from '../../dsl/tensor/node.js'
 import { pointsFor } from '../checks/data.js'
 import { rowCount } from '../data/dataset.js'
 import type { Rows } from '../data/table.js'
+import { areRecords } from '../model/coding.js'
 import { type Fitted, stateOfFitted } from '../model/fitted.js'
 import { covarianceOf } from '../prediction/covariance.js'
 import { distributionsIn } from '../prediction/distribution.js'
@@ -67,12 +68,16 @@ export type Prediction<
     : { readonly quantiles: PerPoint<Outputs>[] })
 
 /** What a classifier's prediction has as well. With several columns of labels, each point has a list of these. */
-export interface Classification<Columns extends number = 1> {
+export interface Classification<Columns extends number = 1, Labels = PerPoint<Columns>> {
   /** For each point, the probability of each class. */
   readonly probabilities: PerPoint<Columns> extends (infer Point)[] ? Point[][] : never
-  /** The most probable class. */
-  readonly labels: PerPoint<Columns>
+  /** The most probable class: its number or, for points given as records, its name if it has one. */
+  readonly labels: Labels
+  /** The name of each class, by its number, if the model's data had them. */
+  readonly classes?: readonly string[]
 }
+
+type Named<Labels> = Labels extends number[] ? (string | number)[] : Labels
 
 const settings = {
   ...pathSettings,
@@ -87,7 +92,7 @@ const settings = {
  *
  * @example const { mean, variance } = await run(predict(fitted, [2030, 2040]))
  */
-export const predict = <
+export function predict<
   Outputs extends number,
   Traits extends string,
   Covariance extends boolean = false,
@@ -104,8 +109,32 @@ export const predict = <
     Quantiles
   > &
     IfClassifier<Traits, Classification<Targets<Outputs, Traits>>, unknown>
-> =>
-  verb('predict', async () => {
+>
+/**
+ * The same at records, for a model whose data were read by name.
+ *
+ * @example const { labels } = await run(predict(fitted, [{ length: 46.1, depth: 13.2 }]))
+ */
+export function predict<
+  Outputs extends number,
+  Traits extends string,
+  Covariance extends boolean = false,
+  Quantiles extends Levels = undefined,
+  Latent extends boolean = false,
+>(
+  fitted: Fitted<Outputs, Traits>,
+  records: readonly object[] | Rows,
+  options?: PredictOptions<Covariance, Quantiles, Latent>,
+): Verb<
+  Prediction<
+    Latent extends true ? Outputs : IfClassifier<Traits, Outputs, Targets<Outputs, Traits>>,
+    Covariance,
+    Quantiles
+  > &
+    IfClassifier<Traits, Classification<Targets<Outputs, Traits>, Named<PerPoint<Targets<Outputs, Traits>>>>, unknown>
+>
+export function predict(fitted: Fitted<number>, x: Rows | readonly object[], options?: PredictOptions): Verb<unknown> {
+  return verb('predict', async () => {
     const state = stateOfFitted('predict', fitted)
     const { support, outputs, targets } = state.model
     const { covariance, quantiles, offset, ...requested } = readOptions('predict', settings, options, state)
@@ -144,6 +173,10 @@ export const predict = <
       shaped(values.map((value, place) => unitOf(place).centre + unitOf(place).spread * value))
     const variance = results.variance.map((value, place) => Math.max(0, value) * unitOf(place).spread ** 2)
     const joint = covariance ? await covarianceOf(query, variance) : undefined
+    const [labels, names] = [
+      classes ? mostProbable(results.probabilities, classes) : new Float64Array(),
+      state.coding?.classes,
+    ]
     const prediction = {
       mean: located(results.mean),
       variance: shaped(variance),
@@ -154,8 +187,10 @@ export const predict = <
           shape: targets === 1 ? [rows, classes] : [rows, targets, classes],
           data: results.probabilities,
         }),
-        labels: shaped(mostProbable(results.probabilities, classes)),
+        labels: names && areRecords(x) ? Array.from(labels, (label) => names[label] ?? label) : shaped(labels),
+        ...(names && { classes: names }),
       }),
     }
-    return withJitter(prediction, joint?.jitter ?? jitter) as never
+    return withJitter(prediction, joint?.jitter ?? jitter)
   })
+}

@@ -4,6 +4,7 @@ import { range } from '../../dsl/tensor/shape.js'
 import { dataFor, requireRows } from '../checks/data.js'
 import { type Data, type Dataset, weightAt } from '../data/dataset.js'
 import { isTasks, type Tasks } from '../data/tasks.js'
+import { requireSameCoding } from '../model/coding.js'
 import { type Fitted, stateOfFitted } from '../model/fitted.js'
 import { distributionsIn } from '../prediction/distribution.js'
 import { distributionOf, logDensityOf, momentsOf, probabilitiesOf } from '../prediction/predictive.js'
@@ -137,6 +138,7 @@ export function score(fitted: Fitted<number>, data: Data | Tasks, options?: Path
     if (isTasks(data))
       return scoreTasks(state, data, readOptions('score', { ...pathSettings, ...countSettings }, options, state))
     const requested = readOptions('score', pathSettings, options, state)
+    requireSameCoding(state, data)
     const points = requireRows('score', dataFor(state, data))
     const query = await prepareQuery({ ...requested, state, points, latent: false })
     const classes = classesOf(state.model.support)

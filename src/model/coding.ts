@@ -1,0 +1,78 @@
+import { isOptions } from '../../dsl/component/setting.js'
+import { isStochosError } from '../../dsl/errors.js'
+import { isList } from '../../dsl/tensor/number-array.js'
+import { quote } from '../../dsl/wording.js'
+import { folded, listed } from '../data/cells.js'
+import { type ColumnOptions, readColumnOptions } from '../data/columns.js'
+import { fromRecords } from '../data/records.js'
+import { dataError } from '../data/table.js'
+import type { ModelState } from './state.js'
+
+/** A copy of a coding, or nothing if the value is none: a user's own data may hold anything under that name. */
+export const readCoding = (value: unknown): ColumnOptions | undefined => {
+  try {
+    readColumnOptions('coding', {}, value)
+    return JSON.parse(JSON.stringify(value))
+  } catch (error) {
+    if (isStochosError(error)) return undefined
+    throw error
+  }
+}
+
+export const inputNames = (coding: ColumnOptions | undefined): string[] => [coding?.x ?? []].flat()
+
+/** The coding of data that were read by name, unless x has since been given other columns. */
+const codingOf = (data: unknown): ColumnOptions | undefined => {
+  if (!isOptions(data) || data.coding === undefined || !isList(data.x)) return undefined
+  const [coding, first] = [readCoding(data.coding), data.x[0]]
+  return inputNames(coding).length === (isList(first) ? first.length : 1) ? coding : undefined
+}
+
+/** The state with the coding of these data, if they have one. */
+export const withCodingOf = (state: ModelState, data: unknown): ModelState => {
+  const coding = codingOf(data)
+  return coding ? { ...state, coding } : state
+}
+
+const disagreement = (own: ColumnOptions, given: ColumnOptions): string | undefined => {
+  const [ownNames, names] = [own, given].map((coding) => inputNames(coding).map(folded))
+  if (names.some((name, place) => ownNames.includes(name) && ownNames[place] !== name))
+    return `x has the columns ${listed(inputNames(given))}, and the model has ${listed(inputNames(own))}`
+  const [ownClasses = [], classes = []] = [own.classes, given.classes]
+  if (classes.some((name, place) => ownClasses.includes(name) && ownClasses[place] !== name))
+    return `y numbers the classes ${listed(classes)}, and the model numbers ${listed(ownClasses)}`
+  const unitOf = (name: string): string | undefined => own.dates?.[name]
+  const [name, unit] = Object.entries(given.dates ?? {}).find(([name, unit]) => (unitOf(name) ?? unit) !== unit) ?? []
+  return name && `${quote(name)} is in ${unit}, and the model has it in ${unitOf(name)}`
+}
+
+/** Refuses data whose numbers stand for other things than the model's did. */
+export const requireSameCoding = ({ coding: own }: ModelState, data: unknown): void => {
+  const given = own && codingOf(data)
+  const problem = given && disagreement(own, given)
+  if (problem) throw dataError('coding', problem, "Read these data with the fitted model's coding as the options")
+}
+
+export const areRecords = (points: unknown): points is readonly object[] =>
+  Array.isArray(points) &&
+  typeof points[0] === 'object' &&
+  points[0] !== null &&
+  !isList(points[0]) &&
+  !(points[0] instanceof Date)
+
+/** Records as the points that they stand for. Their offset is read too, if the model's data had one and none is given. */
+export const pointsIn = (
+  { coding }: ModelState,
+  records: readonly object[],
+  offset: unknown,
+): { x: unknown; offset: unknown } => {
+  if (!coding) {
+    const remedy = 'Give rows of numbers, or fit it to data from readCsv or Data.fromRecords'
+    throw dataError('x', 'these are records, and the model does not know the names of its columns', remedy)
+  }
+  const dates = Object.fromEntries(
+    Object.entries(coding.dates ?? {}).filter(([name]) => inputNames(coding).includes(name)),
+  )
+  const options = { ...coding, y: undefined, dates, offset: offset === undefined ? coding.offset : undefined }
+  return { offset, ...fromRecords(records, options) }
+}
