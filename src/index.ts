@@ -28,6 +28,7 @@ export {
   type Prediction,
   type PredictOptions,
 } from './verbs/predict.js'
+export { type Relevance, relevance, type RelevanceOptions } from './verbs/relevance.js'
 export { sample, type SampleOptions, type Samples } from './verbs/sample.js'
 export { type ClassScores, score, type Scores } from './verbs/score.js'
 export { run, type Verb, type VerbOptions } from './runtime/verb.js'

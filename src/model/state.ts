@@ -19,6 +19,8 @@ export interface ModelState {
   readonly seed?: number
   /** Computed from the first rows that the model is given, and kept from then on. */
   readonly scaling?: Scaling
+  /** For a model that keeps no rows: quantiles of each column of the x that it was fitted to, [levels, columns]. */
+  readonly quantiles?: NumberArray
   /** How the last data that had names were read. */
   readonly coding?: ColumnOptions
   /** The jitter that its matrices have needed, which later verbs start from. */

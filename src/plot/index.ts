@@ -1,6 +1,7 @@
 /// <reference lib="dom" preserve="true" />
 export { plotCalibration, type PlotCalibrationOptions } from './calibration.js'
 export type { ChartOptions, PlotOptions } from './options.js'
+export { plotEffect, type PlotEffectOptions } from './effect.js'
 export { plotFit } from './fit.js'
 export type { PlotFitOptions } from './fit-options.js'
 export { plotGrid, type PlotGridOptions } from './grid.js'

@@ -4,6 +4,7 @@ import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import type { Objective } from '../../dsl/objective/objective.js'
 import { interpret } from '../backends/reference/interpret.js'
 import type { BatchSource } from '../batches/batches.js'
+import { quantilesOf } from '../data/quantiles.js'
 import { type ModelState, withValues } from '../model/state.js'
 import type { Environment, Feeds } from '../runtime/session.js'
 import type { TracedObjective } from '../trace/objective.js'
@@ -64,6 +65,7 @@ export const posteriorStep = (
   traceClosedFormOptimum(before, environment, objective, batches)
   return async (trained) => {
     const state = await withClosedFormOptimum(trained, objective, batches)
-    return conditions ? conditionOn(state, dataset, trained.environment, trained.jitter) : state
+    if (conditions) return conditionOn(state, dataset, trained.environment, trained.jitter)
+    return dataset ? { ...state, quantiles: quantilesOf(dataset.x) } : state
   }
 }

@@ -79,6 +79,7 @@ export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array 
     jitter = [],
     scaling,
     coding,
+    quantiles,
     conditioning,
   } = stateOfFitted('save', fitted)
   const { values, faults } = readSettings({ notes: notesSetting }, options)
@@ -93,6 +94,7 @@ export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array 
     tensors.set(`scaling/${side}`, fromNested(units.map(({ centre, spread }) => [centre, spread])) as NumberArray)
   }
   for (const field of dataFields) if (conditioning?.data[field]) tensors.set(`data/${field}`, conditioning.data[field])
+  if (quantiles) tensors.set('quantiles/x', quantiles)
   const run = {
     backend: environment?.backend.name,
     precision: environment?.precision,
@@ -168,6 +170,7 @@ export const loadFrom = async <Outputs extends number, Traits extends string>(
     seed: run.seed,
     jitter,
     scaling: x && y && { x, y },
+    quantiles: fromNested(take('quantiles/x')),
     coding: metadata.coding === undefined ? undefined : readCoding(JSON.parse(metadata.coding)),
   }
   const fields = dataFields.flatMap((field) => {
