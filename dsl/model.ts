@@ -78,6 +78,8 @@ export interface Model<Outputs extends number = 1, Traits extends string = strin
   readonly standardize: { readonly x: boolean; readonly y: boolean }
   readonly training: Training
   readonly precision: 'float64' | 'float32'
+  /** @internal A preset that was given no kernel, and adapts its own to columns of labels. */
+  readonly choosesKernel?: boolean
 }
 
 const joined = defineComponent(

@@ -1,4 +1,5 @@
 export { product, productMonoid, scale, sum, sumMonoid } from './algebra.js'
+export { categorical } from './categorical.js'
 export { coregionalize } from './coregionalize.js'
 export { arcCosine, linear, polynomial } from './dot-product.js'
 export { changePoint, select, warp } from './inputs.js'

@@ -37,6 +37,8 @@ export interface Kernel<Outputs extends number = 1> extends Component<'kernel', 
   readonly differentiable: boolean
   /** The key, in `args`, of the parameter that is declared to be its period along each column. */
   readonly period?: string
+  /** @internal It reads its columns as labels. */
+  readonly categorical?: boolean
   /** @internal The parameters that may have a number for each column. */
   readonly perColumn?: readonly string[]
 }
@@ -63,6 +65,8 @@ export interface KernelDefinition<
   readonly isotropic?: boolean
   /** ∂²k/∂x∂x′ exists everywhere, also at x = x′, if it does for every kernel inside it. */
   readonly differentiable?: boolean | ((args: Args) => boolean)
+  /** It reads its columns as labels. They must be whole numbers, are not standardised, and inducing points start on them. */
+  readonly categorical?: boolean
   /** The parameter by which a point can move along any column with no change. */
   readonly period?: NoInfer<keyof P & string>
   /** k(x, y), for one pair of points of shape [columns]. The matrix, its diagonal and all gradients are derived. */
@@ -161,6 +165,7 @@ export const define = <
       isotropic: isotropic && !byColumn && inner.every((part) => part.isotropic),
       differentiable: smooth && inner.every((part) => part.differentiable),
       period,
+      categorical: definition.categorical,
       perColumn: singles.filter((key) => definition.perColumn?.includes(key) ?? true),
       faults: other === undefined ? component.faults : [...component.faults, clash],
     }

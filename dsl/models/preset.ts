@@ -18,7 +18,12 @@ export const preset =
   <S extends Settings>(name: string, settings: S, build: (values: ValuesOf<S>) => Model<number>) =>
   (options: unknown): never => {
     const { values, faults } = readSettings(settings, options)
-    if (faults.length === 0) return build(values) as never
+    // Not enumerable, so that no model that is made from this one inherits it.
+    if (faults.length === 0)
+      return Object.defineProperty(build(values), 'choosesKernel', {
+        value: values.kernel === undefined,
+        configurable: true,
+      }) as never
     return { ...model(gp(rbf()), gaussian()), faults: within(`Models.${name}`, faults) } as never
   }
 

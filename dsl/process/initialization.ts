@@ -78,8 +78,8 @@ const farRow = (gaps: Float64Array, uniform: number): number => {
   return -1
 }
 
-/** Centres by k-means++ (Arthur and Vassilvitskii, 2007) and ten of Lloyd's rounds, as [count, columns]. */
-export const kMeans = (inputs: NumberArray, count: number, draws: Draws): Float64Array => {
+/** Centres by k-means++ (Arthur and Vassilvitskii, 2007) and some of Lloyd's rounds, as [count, columns]. */
+export const kMeans = (inputs: NumberArray, count: number, draws: Draws, rounds: number = 10): Float64Array => {
   const points = rowsOf(inputs)
   const result = { shape: [count, inputs.shape[1]], data: new Float64Array(count * inputs.shape[1]) }
   const centres = rowsOf(result)
@@ -93,12 +93,13 @@ export const kMeans = (inputs: NumberArray, count: number, draws: Draws): Float6
     if (place === 0) gaps.fill(Infinity)
     claim(clusters, place, centre, bounds[place], 0)
   })
+  if (rounds === 0) return result.data
   for (let round = 1; ; round++) {
     const before = centres.map((centre) => centre.slice())
     const sizes = new Int32Array(count)
     for (const owner of owners) if (sizes[owner]++ === 0) centres[owner].fill(0)
     points.forEach((point, row) => addTo(centres[owners[row]], point, 1 / sizes[owners[row]]))
-    if (round === 10) return result.data
+    if (round === rounds) return result.data
     points.forEach((point, row) => (gaps[row] = distance(point, centres[owners[row]])))
     centres.forEach((centre, place) => claim(clusters, place, centre, bounds[place], distance(centre, before[place])))
   }

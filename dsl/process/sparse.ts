@@ -2,6 +2,7 @@ import { type Draws, withParts } from '../component/component.js'
 import { boolean, numberWhere, optional, required, satisfying, wholeNumber } from '../component/setting.js'
 import type { DenseGaussian } from '../gaussian/gaussian.js'
 import * as Gaussian from '../gaussian/index.js'
+import { labelColumnsOf } from '../kernel/columns.js'
 import { diagonalOf, isKernel, type Kernel, matrixOf } from '../kernel/kernel.js'
 import { fromNested, type NumberArray } from '../tensor/number-array.js'
 import { deferred, frozen } from '../component/param.js'
@@ -74,7 +75,11 @@ const sparseLayer = defineLayer({
       const find = (draws: Draws): Float64Array => {
         if (chosen) return initial.fromDataUnits(chosen).data
         const inputs = initial.inputs()
-        return inputs ? kMeans(inputs, count, draws) : new Float64Array(count * columns).map(() => draws.normal())
+        // An average of labels is no label, so with those the centres stay on the rows that seeded them.
+        const rounds = labelColumnsOf(site.args.kernel as Kernel, columns).length > 0 ? 0 : undefined
+        return inputs
+          ? kMeans(inputs, count, draws, rounds)
+          : new Float64Array(count * columns).map(() => draws.normal())
       }
       return inducingPoints([count, columns], allAtOnce(find))
     }

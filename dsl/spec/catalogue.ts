@@ -32,6 +32,7 @@ const constructors: readonly Loose[] = [
 
   ...[Kernel.rbf, Kernel.matern12, Kernel.matern32, Kernel.matern52, Kernel.rationalQuadratic, Kernel.periodic],
   ...[Kernel.linear, Kernel.polynomial, Kernel.arcCosine, Kernel.constant, Kernel.white, Kernel.spectralMixture],
+  Kernel.categorical,
   ({ parts }) => Kernel.sum(...listed(parts)),
   ({ parts }) => Kernel.product(...listed(parts)),
   ({ variance, of }) => Kernel.scale(variance)(of),

@@ -45,6 +45,7 @@ const kernels: Record<string, Kernel<number>> = {
   'arcCosine of order 2': Kernel.arcCosine({ order: 2 }),
   constant: Kernel.constant(),
   white: Kernel.white(),
+  categorical: Kernel.categorical(),
   spectralMixture: Kernel.spectralMixture({ frequency: [0.5, 2] }),
   'sum, product and scale': Kernel.sum(
     Kernel.scale(2)(Kernel.rbf()),

@@ -1,5 +1,7 @@
+import { labelColumnsOf } from '../../dsl/kernel/columns.js'
 import { gaussianNoise } from '../../dsl/likelihood/likelihood.js'
 import { amortized } from '../../dsl/process/process.js'
+import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { type Data, type Dataset, type PointSet, readBeside, readData, rowCount } from '../data/dataset.js'
 import { requireResolution, type Scaling, scalingOf, standardized } from '../data/scaling.js'
@@ -13,6 +15,19 @@ const requireOneLatent = ({ model }: ModelState): void => {
   if (model.outputs === model.targets) return
   const problem = `the likelihood reads ${model.outputs} outputs, so there is no one f to add it to`
   throw dataError('offset', problem, 'Leave it out, or make it a column of x')
+}
+
+const requireLabels = ({ model }: ModelState, { shape: [rows, columns], data }: NumberArray): void => {
+  for (const column of labelColumnsOf(model, columns)) {
+    const row = range(rows).find((one) => !Number.isInteger(data[one * columns + column]))
+    if (row === undefined) continue
+    const problem = `a kernel reads it as a label, and ${data[row * columns + column]} is no whole number`
+    throw dataError(
+      `x, row ${row}, column ${column}`,
+      problem,
+      'Number the labels, or choose their columns with Kernel.select',
+    )
+  }
 }
 
 /** Checks points to predict at, as rows or as records, and any offset there. */
@@ -31,6 +46,7 @@ export const pointsFor = (state: ModelState, points: unknown, givenOffset: unkno
 export const dataFor = (state: ModelState, data: unknown): Dataset => {
   const { targets, support, traits } = state.model
   const dataset = readData(data, targets, columnsOf(state), support)
+  requireLabels(state, dataset.x)
   if (dataset.offset) requireOneLatent(state)
   if (!dataset.noise || traits.includes(gaussianNoise)) return dataset
   throw dataError('noise', 'known noise needs a Gaussian likelihood', 'Leave it out, or use Likelihood.gaussian')

@@ -1,9 +1,9 @@
 import { lookup } from '../../dsl/lookup.js'
 import { quote } from '../../dsl/wording.js'
 import { type CellReader, expected, textOf, unsettled } from './cells.js'
-import { columnOf, type ColumnOptions, type Field, fieldsIn, type Names } from './columns.js'
+import { categoriesIn, columnOf, type ColumnOptions, type Field, fieldsIn, type Names } from './columns.js'
 import { type DateOrder, dateReader, type DateUnit, momentsMeant } from './dates.js'
-import { classesIn, classReader, foundClassReader, isLabel, labelOf } from './labels.js'
+import { categoryReader, classesIn, classReader, foundClassReader, isLabel, labelOf } from './labels.js'
 import { isNumeral, numberReader } from './numbers.js'
 import { cellsIn, type ColumnReader, readRows, rowsOf, type Sheet } from './sheet.js'
 
@@ -30,6 +30,8 @@ export type NamedData<X extends Names = Names, Y extends Names | undefined = Nam
     readonly dates: Readonly<Record<string, DateUnit>>
     /** Present if a date such as 01/02/2024 was read in the order that others showed. */
     readonly dateOrder?: DateOrder
+    /** For each column of `x` that holds labels: each label, by its number. */
+    readonly categories?: Readonly<Record<string, readonly string[]>>
     /** The name of each class, by its number. Absent unless `y` holds labels. */
     readonly classes?: readonly string[]
   } & Target<Y, Y>
@@ -60,7 +62,9 @@ const withAdvice = (
       const remedy = `State its unit, as dates: { ${JSON.stringify(name)}: 'years' }, 'days' or 'seconds'`
       return unsettled(`${quote(cell)} is a date`, remedy)
     }
-    const advice = mayBeLabels ? 'list the labels in classes' : 'leave the column out: only a single y may hold labels'
+    const advice = mayBeLabels
+      ? 'list the labels in classes'
+      : 'name the column in categories: otherwise only a single y may hold labels'
     return { ...reading, remedy: `Write plain numbers, such as -1234.5, or ${advice}` }
   }
 }
@@ -96,11 +100,17 @@ export const readSheet = <X extends Names, Y extends Names | undefined>(
   const fields = fieldsIn(options)
   const readNumber = numberReader(() => rowsOf(sheet), decimal, sheet.usualMark)
   const ordersShown = new Set<DateOrder>()
+  const categories = categoriesIn(options)
   let found: string[] | undefined
 
   const readerFor = (field: Field, name: string, column: number): CellReader => {
     const cells = (): Iterable<unknown> => cellsIn(sheet, column)
     if (field === 'groups') return groupReader()
+    if (field === 'x' && categories.has(name)) {
+      const { labels, read } = categoryReader(lookup(categories, name), cells())
+      categories.set(name, labels)
+      return read
+    }
     if (Object.hasOwn(dates, name)) return dateReader(dates[name], dateOrder, cells, (order) => ordersShown.add(order))
     if (field !== 'y' || [options.y].flat().length > 1) return withAdvice(readNumber, name, cells, false)
     if (options.classes) return classReader(options.classes)
@@ -134,6 +144,7 @@ export const readSheet = <X extends Names, Y extends Names | undefined>(
     ...Object.fromEntries(fields),
     dates: { ...dates },
     ...(ordersShown.size === 1 && { dateOrder: [...ordersShown][0] }),
+    ...(categories.size > 0 && { categories: Object.fromEntries(categories) }),
     ...(classes && { classes }),
   }
   return { ...values, coding, dropped } as unknown as NamedData<X, Y>

@@ -36,6 +36,8 @@ export interface ColumnOptions<X extends Names = Names, Y extends Names | undefi
   readonly groups?: string
   /** The columns of dates, each with its unit: decimal years, or days or seconds since 1970, in UTC. */
   readonly dates?: Readonly<Record<string, DateUnit>>
+  /** The columns of `x` that hold labels: their names or, as `coding` has it, each one's labels in the order of their numbers. */
+  readonly categories?: readonly string[] | Readonly<Record<string, readonly string[]>>
   /** The labels of `y`, in the order of their numbers. Default: for a column of words, those that occur, sorted. */
   readonly classes?: readonly string[]
   /** The order of a date such as 01/02/2024. Default: the order that other dates of its column show. */
@@ -54,6 +56,8 @@ const names = satisfying<Names>("a column's name, or a list of them", (value) =>
 const oneName = satisfying<string>("a column's name", isName)
 const dateUnit = oneOf('years', 'days', 'seconds')
 
+const isLabelList = (value: unknown): boolean => isNameList(value) && new Set(value.map(labelOf)).size === value.length
+
 const columnSettings = {
   x: required(names),
   y: optional(names),
@@ -67,10 +71,14 @@ const columnSettings = {
       (value) => isOptions(value) && Object.values(value).every(dateUnit.is),
     ),
   ),
-  classes: optional(
-    satisfying<readonly string[]>(
-      'a list of different names, as strings',
-      (value) => isNameList(value) && new Set(value.map(labelOf)).size === value.length,
+  classes: optional(satisfying<readonly string[]>('a list of different names, as strings', isLabelList)),
+  categories: optional(
+    satisfying<NonNullable<ColumnOptions['categories']>>(
+      "the names of the columns of labels, as ['Origin'], or each one's different labels, as { Origin: ['USA', 'Japan'] }",
+      (value) =>
+        Array.isArray(value)
+          ? value.every(isName)
+          : typeof value === 'object' && value !== null && Object.values(value).every(isLabelList),
     ),
   ),
   dateOrder: optional(oneOf('day first', 'month first')),
@@ -84,6 +92,15 @@ export type Field = 'x' | 'y' | 'noise' | 'weights' | 'offset' | 'groups'
 export const fieldsIn = (options: ColumnOptions): [Field, Names][] => {
   const fields: Field[] = options.y ? ['x', 'y', 'noise', 'weights', 'offset', 'groups'] : ['x', 'offset']
   return fields.flatMap((field): [Field, Names][] => (options[field] ? [[field, options[field]]] : []))
+}
+
+/** The labels that were listed for each column of labels, by its name as `x` spells it. */
+export const categoriesIn = ({ x, categories = [] }: ColumnOptions): Map<string, readonly string[]> => {
+  const entries = Array.isArray(categories) ? categories.map((name) => [name, []]) : Object.entries(categories)
+  const inputs = [x].flat()
+  const spelt = (name: string): string =>
+    inputs.includes(name) ? name : (inputs.find((input) => folded(input) === folded(name)) ?? name)
+  return new Map(entries.map(([name, labels]) => [spelt(name), labels]))
 }
 
 export const namesIn = (options: ColumnOptions): string[] => fieldsIn(options).flatMap(([, named]) => named)
@@ -105,6 +122,17 @@ export const readColumnOptions = <Own extends Settings>(
       problem: `${quote(name)} is not in x or y`,
       remedy: `Name one of ${listed(read)}`,
     }))
+  const inputs = [given.x].flat()
+  for (const name of categoriesIn(given).keys()) {
+    if (!inputs.includes(name))
+      clashes.push({
+        place: 'categories',
+        problem: `${quote(name)} is not in x`,
+        remedy: `Name one of ${listed(inputs)}`,
+      })
+    else if (Object.hasOwn(given.dates ?? {}, name))
+      clashes.push({ place: 'categories', problem: `${quote(name)} is also in dates`, remedy: 'Leave it out of one' })
+  }
   const targets = [given.y ?? []].flat()
   if (given.classes && (targets.length > 1 || targets.some((name) => Object.hasOwn(given.dates ?? {}, name))))
     clashes.push({

@@ -48,6 +48,9 @@ export const classReader = (classes: readonly string[]): CellReader => {
   }
 }
 
+/** What two spellings of one label share. Between digits, a mark may tell two labels apart, as in 1.5 and 15. */
+const spellingOf = (label: string): string => folded(label).replace(/(?<!\d)[.,;:!\s]|[.,;:!\s](?!\d)|\p{C}/gu, '')
+
 /** A number among words is likely a code for a missing value. Any other text with a digit is likely a class. */
 const strayAmong = (classes: readonly string[], label: string): Refusal =>
   (isNumeral(label) ? invalid : unsettled)(
@@ -65,7 +68,7 @@ export const foundClassReader = (classes: readonly string[]): CellReader => {
     if (!isLabel(label)) return read(cell)
     if (hasDigit(label)) return strayAmong(classes, label)
     if (accepted.has(label)) return read(cell)
-    const key = folded(label).replace(/[.,;:!\s\p{C}]/gu, '')
+    const key = spellingOf(label)
     const first = spellings.get(key) ?? label
     spellings.set(key, first)
     if (first === label) accepted.add(label)
@@ -76,4 +79,38 @@ export const foundClassReader = (classes: readonly string[]): CellReader => {
           'Spell them alike, or list both in classes if they differ',
         )
   }
+}
+
+/**
+ * Numbers the labels of a column of x: first those that are `known`, and then any others, sorted. A label that the model
+ * has not met thus gets a number of its own, unless it looks like another spelling of one that it has.
+ */
+export const categoryReader = (
+  known: readonly string[],
+  cells: Iterable<unknown>,
+): { labels: string[]; read: CellReader } => {
+  const listedLabels = known.map(labelOf)
+  const met = new Set<string>()
+  for (const cell of cells) met.add(labelOf(cell))
+  for (const label of listedLabels) met.delete(label)
+  const others = [...met].filter(isLabel).sort()
+  const spellings = new Map([...listedLabels, ...others].toReversed().map((label) => [spellingOf(label), label]))
+  const doubles = new Set(others.filter((label) => spellings.get(spellingOf(label)) !== label))
+  const labels = [...known, ...others]
+  const numbers = new Map(labels.map((label, place) => [labelOf(label), place]))
+  const read: CellReader = (cell) => {
+    const label = labelOf(cell)
+    if (doubles.has(label))
+      return unsettled(
+        `${quote(label)} looks like another spelling of ${quote(spellings.get(spellingOf(label)))}`,
+        'Spell them alike, or list both in categories if they differ',
+      )
+    return (
+      numbers.get(label) ??
+      (label === ''
+        ? expected('a label', cell)
+        : invalid(`${quote(label)} marks a missing value`, 'Fill it in, or list it in categories if it is a label'))
+    )
+  }
+  return { labels, read }
 }

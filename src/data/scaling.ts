@@ -1,3 +1,4 @@
+import { labelColumnsOf } from '../../dsl/kernel/columns.js'
 import type { Model } from '../../dsl/model.js'
 import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { range } from '../../dsl/tensor/shape.js'
@@ -51,7 +52,9 @@ const distinctPoints = (dataset: Dataset, output: NumberArray): Dataset => {
   )
 }
 
-export const scalingOf = (dataset: Dataset, { standardize, targets: outputs }: Model<number>): Scaling => {
+export const scalingOf = (dataset: Dataset, model: Model<number>): Scaling => {
+  const { standardize, targets: outputs } = model
+  const labels = standardize.x ? labelColumnsOf(model, dataset.x.shape[1]) : []
   const { y, offset, weights } = dataset
   const outputUnit = (output: number): Unit => {
     const own = (read: (place: number) => number): Float64Array =>
@@ -64,7 +67,7 @@ export const scalingOf = (dataset: Dataset, { standardize, targets: outputs }: M
   const points = dataset.output ? distinctPoints(dataset, dataset.output) : dataset
   return {
     x: range(points.x.shape[1]).map((column) =>
-      standardize.x ? unitOf(columnOf(points.x, column), points.weights?.data) : unchanged,
+      standardize.x && !labels.includes(column) ? unitOf(columnOf(points.x, column), points.weights?.data) : unchanged,
     ),
     y: range(outputs).map((output) => (standardize.y ? outputUnit(output) : unchanged)),
   }

@@ -1,11 +1,13 @@
 import { isOptions } from '../../dsl/component/setting.js'
 import { isStochosError } from '../../dsl/errors.js'
+import { forLabels } from '../../dsl/models/labels.js'
 import { isList } from '../../dsl/tensor/number-array.js'
 import { quote } from '../../dsl/wording.js'
 import { folded, listed } from '../data/cells.js'
-import { type ColumnOptions, readColumnOptions } from '../data/columns.js'
+import { categoriesIn, type ColumnOptions, readColumnOptions } from '../data/columns.js'
 import { fromRecords } from '../data/records.js'
 import { dataError } from '../data/table.js'
+import { stateOf } from './fitted.js'
 import type { ModelState } from './state.js'
 
 /** A copy of a coding, or nothing if the value is none: a user's own data may hold anything under that name. */
@@ -28,10 +30,31 @@ const codingOf = (data: unknown): ColumnOptions | undefined => {
   return inputNames(coding).length === (isList(first) ? first.length : 1) ? coding : undefined
 }
 
-/** The state with the coding of these data, if they have one. */
+/** The columns of x that hold labels. */
+export const labelColumnsIn = (coding: ColumnOptions): number[] => {
+  const categories = categoriesIn(coding)
+  return inputNames(coding).flatMap((name, column) => (categories.has(name) ? column : []))
+}
+
+/** The state with the coding of these data, if they have one. A preset adapts its kernel to their columns of labels. */
 export const withCodingOf = (state: ModelState, data: unknown): ModelState => {
   const coding = codingOf(data)
-  return coding ? { ...state, coding } : state
+  if (!coding) return state
+  const model = forLabels(state.model, labelColumnsIn(coding), inputNames(coding).length)
+  return { ...state, ...(model !== state.model && stateOf('model', model)), coding }
+}
+
+/** The state with the labels that further rows have brought. Their coding must agree with its own. */
+export const withMoreLabels = (state: ModelState, data: unknown): ModelState => {
+  const [own, given] = [state.coding, codingOf(data)]
+  if (!own) return withCodingOf(state, data)
+  if (!own.categories || !given) return state
+  const more = categoriesIn(given)
+  const categories = [...categoriesIn(own)].map(([name, labels]) => [
+    name,
+    [...labels, ...(more.get(name) ?? []).slice(labels.length)],
+  ])
+  return { ...state, coding: { ...own, categories: Object.fromEntries(categories) } }
 }
 
 const disagreement = (own: ColumnOptions, given: ColumnOptions): string | undefined => {
@@ -41,6 +64,12 @@ const disagreement = (own: ColumnOptions, given: ColumnOptions): string | undefi
   const [ownClasses = [], classes = []] = [own.classes, given.classes]
   if (classes.some((name, place) => ownClasses.includes(name) && ownClasses[place] !== name))
     return `y numbers the classes ${listed(classes)}, and the model numbers ${listed(ownClasses)}`
+  const ownCategories = categoriesIn(own)
+  for (const [name, labels] of categoriesIn(given)) {
+    const known = ownCategories.get(name) ?? []
+    if (labels.some((label, place) => (known[place] ?? label) !== label))
+      return `${quote(name)} numbers the labels ${listed(labels)}, and the model numbers ${listed(known)}`
+  }
   const unitOf = (name: string): string | undefined => own.dates?.[name]
   const [name, unit] = Object.entries(given.dates ?? {}).find(([name, unit]) => (unitOf(name) ?? unit) !== unit) ?? []
   return name && `${quote(name)} is in ${unit}, and the model has it in ${unitOf(name)}`

@@ -1,7 +1,7 @@
 import { boolean, optional, required, satisfying, wholeNumber } from '../../dsl/component/setting.js'
 import { classesOf } from '../../dsl/likelihood/likelihood.js'
 import { range } from '../../dsl/tensor/shape.js'
-import { columnOf } from '../data/columns.js'
+import { categoriesIn, columnOf } from '../data/columns.js'
 import { joinRows, takeRows } from '../data/table.js'
 import { inputNames } from '../model/coding.js'
 import { type Fitted, stateOfFitted } from '../model/fitted.js'
@@ -78,8 +78,11 @@ export const plotEffect = (fitted: Fitted<number>, options: PlotEffectOptions): 
     const column = numberOf(requested.column, names)
     const all = backgroundOf('plotEffect', state, requested.x, counts.spanning, environment.seed)
     requireAmong('plotEffect.column', column, all.shape[1], 'column')
+    const labels = state.coding && categoriesIn(state.coding).get(names[column])
     const [from, to] = requested.range ?? extentOf(all.data.filter((_, place) => place % all.shape[1] === column))
-    const along = range(counts.steps + 1).map((step) => from + ((to - from) * step) / counts.steps)
+    const along = labels
+      ? range(labels.length)
+      : range(counts.steps + 1).map((step) => from + ((to - from) * step) / counts.steps)
 
     const points = takeRows(all, range(counts.averaged))
     const means = await meanAt(
@@ -95,7 +98,12 @@ export const plotEffect = (fitted: Fitted<number>, options: PlotEffectOptions): 
     const drawn = curves.slice(0, counts.drawn)
     return chart(await openDocument(), requested, {
       shape: 'wide',
-      x: { domain: [from, to], label: names[column] ?? `column ${column}` },
+      x: {
+        domain: labels ? [-0.5, labels.length - 0.5] : [from, to],
+        whole: !!labels,
+        names: labels,
+        label: names[column] ?? `column ${column}`,
+      },
       y: {
         domain: extentOf([...average, ...drawn.flat()], 0.04),
         label: latent ? undefined : nameOfOutput(state, output),

@@ -2,7 +2,7 @@ import type { ConditioningCheck } from '../../dsl/model.js'
 import type { amortized, closedForm, Summarizing, variational } from '../../dsl/process/process.js'
 import { dataFor } from '../checks/data.js'
 import { type Data, joinData } from '../data/dataset.js'
-import { requireSameCoding, withCodingOf } from '../model/coding.js'
+import { requireSameCoding, withCodingOf, withMoreLabels } from '../model/coding.js'
 import { type Fitted, fittedFrom, type ModelOrFitted, stateOf } from '../model/fitted.js'
 import { conditionOn } from '../posterior/conditioning.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
@@ -33,10 +33,10 @@ const conditioningVerb =
     verb(name, async () => {
       const before = stateOf(name, model)
       const { environment } = readOptions(name, {}, options, before)
-      const given = dataFor(before, data)
+      const named = (keepEarlier ? withMoreLabels : withCodingOf)(before, data)
+      const given = dataFor(named, data)
       const all = keepEarlier && before.conditioning ? joinData(before.conditioning.data, given) : given
       if (keepEarlier) requireSameCoding(before, data)
-      const named = keepEarlier && before.coding ? before : withCodingOf(before, data)
       return fittedFrom(await conditionOn(named, all, environment))
     })
 

@@ -93,6 +93,7 @@ const examples = {
     image: { height: 12, width: 12 },
     likelihood: Likelihood.multiclass({ classes: 3 }),
   }),
+  categories: model(Process.gp(Kernel.categorical({ lengthscale: [1, 2] })), Likelihood.gaussian()),
   robust: Models.dgp({ inputs: 2, likelihood: Likelihood.studentT() }),
   counts: Models.svgp({ inputs: 2, likelihood: Likelihood.poisson() }),
   labels: Models.vip({ inputs: 2, likelihood: Likelihood.bernoulli() }),

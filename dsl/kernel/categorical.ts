@@ -1,0 +1,23 @@
+import * as T from '../tensor/index.js'
+import type { Tensor } from '../tensor/node.js'
+import { define } from './kernel.js'
+
+/** Rounding keeps an inducing point on its label whatever the optimiser's units do to its last bits. */
+const labelOf = (point: Tensor): Tensor => T.floor(T.add(point, 0.5))
+
+/**
+ * For columns of labels, given as whole numbers: variance·exp(−Σ [x ≠ x′]/lengthscale). Both default to 1; the lengthscale
+ * may be one per column. A short one makes the labels independent, and a long one makes the column irrelevant.
+ * `standardize` leaves its columns alone.
+ *
+ * @example Kernel.product(Kernel.select([0, 1])(Kernel.matern52()), Kernel.select([2])(Kernel.categorical()))
+ */
+export const categorical = define({
+  name: 'categorical',
+  params: { variance: 1, lengthscale: 1 },
+  perColumn: ['lengthscale'],
+  zeroIfFixed: ['variance'],
+  categorical: true,
+  value: (x, y, { variance, lengthscale }) =>
+    T.mul(variance, T.exp(T.sum(T.div(T.sub(T.equal(labelOf(x), labelOf(y)), 1), lengthscale)))),
+})
