@@ -3,6 +3,7 @@ import { quote } from '../../dsl/wording.js'
 import { type CellReader, expected, textOf, unsettled } from './cells.js'
 import { categoriesIn, columnOf, type ColumnOptions, type Field, fieldsIn, type Names } from './columns.js'
 import { type DateOrder, dateReader, type DateUnit, momentsMeant } from './dates.js'
+import { fillGaps, keepingGaps, orMissingLabel } from './imputation.js'
 import { categoryReader, classesIn, classReader, foundClassReader, isLabel, labelOf } from './labels.js'
 import { isNumeral, numberReader } from './numbers.js'
 import { cellsIn, type ColumnReader, readRows, rowsOf, type Sheet } from './sheet.js'
@@ -32,6 +33,8 @@ export type NamedData<X extends Names = Names, Y extends Names | undefined = Nam
     readonly dateOrder?: DateOrder
     /** For each column of `x` that holds labels: each label, by its number. */
     readonly categories?: Readonly<Record<string, readonly string[]>>
+    /** With `impute`: the number that stands for an empty cell, in each column of `x` that holds numbers. */
+    readonly impute?: Readonly<Record<string, number>>
     /** The name of each class, by its number. Absent unless `y` holds labels. */
     readonly classes?: readonly string[]
   } & Target<Y, Y>
@@ -96,7 +99,7 @@ export const readSheet = <X extends Names, Y extends Names | undefined>(
   sheet: Sheet,
   options: ColumnOptions,
 ): NamedData<X, Y> => {
-  const { dates = {}, dateOrder, decimal, dropInvalid } = options
+  const { dates = {}, dateOrder, decimal, impute, dropInvalid } = options
   const fields = fieldsIn(options)
   const readNumber = numberReader(() => rowsOf(sheet), decimal, sheet.usualMark)
   const ordersShown = new Set<DateOrder>()
@@ -107,9 +110,11 @@ export const readSheet = <X extends Names, Y extends Names | undefined>(
     const cells = (): Iterable<unknown> => cellsIn(sheet, column)
     if (field === 'groups') return groupReader()
     if (field === 'x' && categories.has(name)) {
-      const { labels, read } = categoryReader(lookup(categories, name), cells())
+      const known = lookup(categories, name)
+      const labelIn = (cell: unknown): unknown => (impute ? orMissingLabel(known, cell) : cell)
+      const { labels, read } = categoryReader(known, Array.from(cells(), labelIn))
       categories.set(name, labels)
-      return read
+      return (cell) => read(labelIn(cell))
     }
     if (Object.hasOwn(dates, name)) return dateReader(dates[name], dateOrder, cells, (order) => ordersShown.add(order))
     if (field !== 'y' || [options.y].flat().length > 1) return withAdvice(readNumber, name, cells, false)
@@ -120,7 +125,8 @@ export const readSheet = <X extends Names, Y extends Names | undefined>(
   const readers = fields.flatMap(([field, names]) =>
     [names].flat().map((name): ColumnReader & { field: Field } => {
       const column = columnOf(sheet.place, sheet.header, name)
-      return { field, column, read: readerFor(field, name, column) }
+      const read = readerFor(field, name, column)
+      return { field, column, read: impute && field === 'x' && !categories.has(name) ? keepingGaps(read) : read }
     }),
   )
 
@@ -140,11 +146,16 @@ export const readSheet = <X extends Names, Y extends Names | undefined>(
   for (const { rows } of targets) rows.length -= dropped.length
   const values = Object.fromEntries(targets.map(({ field, rows }) => [field, rows]))
   const classes = found ? keepUsedClasses(found, values.y) : options.classes
+  const given = new Map(Object.entries(impute ?? {}))
+  const fillings = (impute ? [options.x].flat() : []).flatMap((name, column) =>
+    categories.has(name) ? [] : [[name, fillGaps(values.x, column, name, given.get(name))]],
+  )
   const coding = {
     ...Object.fromEntries(fields),
     dates: { ...dates },
     ...(ordersShown.size === 1 && { dateOrder: [...ordersShown][0] }),
     ...(categories.size > 0 && { categories: Object.fromEntries(categories) }),
+    ...(impute && { impute: Object.fromEntries(fillings) }),
     ...(classes && { classes }),
   }
   return { ...values, coding, dropped } as unknown as NamedData<X, Y>

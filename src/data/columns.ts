@@ -44,6 +44,11 @@ export interface ColumnOptions<X extends Names = Names, Y extends Names | undefi
   readonly dateOrder?: DateOrder
   /** The decimal mark of a number such as 1,234. Default: the mark that the other numbers show. */
   readonly decimal?: DecimalMark
+  /**
+   * Keeps rows with an empty cell in `x`. The cell gets its column's median, or the number given here for that column; in
+   * a column of labels it gets the label "(missing)". Default false.
+   */
+  readonly impute?: boolean | Readonly<Record<string, number>>
   /** Leaves out rows with an empty or unreadable cell, and lists them in `dropped`. Default false. */
   readonly dropInvalid?: boolean
 }
@@ -83,6 +88,12 @@ const columnSettings = {
   ),
   dateOrder: optional(oneOf('day first', 'month first')),
   decimal: optional(oneOf('.', ',')),
+  impute: optional(
+    satisfying<NonNullable<ColumnOptions['impute']>>(
+      'true, or a number for some columns, as { age: 0 }',
+      (value) => boolean.is(value) || (isOptions(value) && Object.values(value).every(Number.isFinite)),
+    ),
+  ),
   dropInvalid: optional(boolean, false),
 }
 
@@ -132,6 +143,14 @@ export const readColumnOptions = <Own extends Settings>(
       })
     else if (Object.hasOwn(given.dates ?? {}, name))
       clashes.push({ place: 'categories', problem: `${quote(name)} is also in dates`, remedy: 'Leave it out of one' })
+  }
+  for (const name of Object.keys(given.impute ?? {})) {
+    if (inputs.includes(name) && !categoriesIn(given).has(name)) continue
+    clashes.push({
+      place: 'impute',
+      problem: `${quote(name)} is no column of numbers in x`,
+      remedy: 'Spell it as x does, or leave it out',
+    })
   }
   const targets = [given.y ?? []].flat()
   if (given.classes && (targets.length > 1 || targets.some((name) => Object.hasOwn(given.dates ?? {}, name))))

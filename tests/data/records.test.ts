@@ -217,6 +217,39 @@ it('columns of noise and groups follow the rows that are kept, and are not asked
   expect(() => Data.fromRecords(records, { x: 'a', y: 'b', noise: ['v', 'a'] })).toThrow('as many columns as y')
 })
 
+describe('impute', () => {
+  const records = [
+    { a: 1, b: 'NA', kind: 'u', y: 1 },
+    { a: null, b: '4', kind: '', y: 2 },
+    { a: 10, b: '8', kind: 'NA', y: 3 },
+    { a: 2, b: NaN, kind: 'v', y: 4 },
+    { a: 99, b: '99', kind: 'v', y: null },
+  ]
+  const options = { x: ['a', 'b', 'kind'], y: 'y', categories: ['kind'], dropInvalid: true } as const
+
+  it('fills a gap with the median of the rows that are kept, or with a label of its own, and later data alike', () => {
+    const { x, coding, dropped } = Data.fromRecords(records, { ...options, impute: true })
+    expect([x, dropped.length]).toEqual([
+      [
+        [1, 6, 1],
+        [2, 4, 0],
+        [10, 8, 0],
+        [2, 6, 2],
+      ],
+      1,
+    ])
+    expect(coding).toMatchObject({ impute: { a: 2, b: 6 }, categories: { kind: ['(missing)', 'u', 'v'] } })
+    expect(Data.fromRecords([{ a: '', b: null, kind: null, y: 0 }], coding).x).toEqual([[2, 6, 0]])
+  })
+
+  it('takes a given value, and hides nothing else', () => {
+    expect(Data.fromRecords(records, { x: 'a', impute: { a: -1 } }).x).toEqual([1, -1, 10, 2, 99])
+    expect(() => valueOf('about 4', { impute: true })).toThrow('expected a number')
+    expect(() => valueOf('', { impute: true })).toThrow('all its cells are empty')
+    expect(() => valueOf(1, { impute: { b: 0 } })).toThrow('"b" is no column of numbers in x')
+  })
+})
+
 // The gaps and counts are from Python's json module.
 it('reads the Palmer penguins', () => {
   const penguins: object[] = JSON.parse(readFileSync('node_modules/vega-datasets/data/penguins.json', 'utf8'))

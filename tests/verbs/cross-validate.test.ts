@@ -53,3 +53,15 @@ it("names its own options, and the user's rows", async () => {
   await expectFailure(crossValidate(smooth(), wave, untyped({ fold: 3 })), 'OptionError', 'Write folds')
   await expectFailure(crossValidate(smooth(), { ...wave, y: wave.y.with(6, NaN) }), 'DataError', 'y, row 6')
 })
+
+it('in time order, predicts each fold from the rows before it', async () => {
+  const series = { x: [0, 1, 2, 3, 4, 5], y: [0, 2, 3, 5, 9, 13] }
+  const { folds } = await run(crossValidate(independent(), series, { folds: 2, time: series.x }))
+  // The levels are 1 and 2.5.
+  const errors = [Math.hypot(2, 4), Math.hypot(6.5, 10.5)].map((length) => length / Math.SQRT2)
+  expectClose(
+    folds.map(({ rmse }) => rmse),
+    errors,
+    convergence,
+  )
+})
