@@ -17,7 +17,7 @@ const abovePure = outside(['src', 'properties', 'examples', 'bench'], direction)
 // The folders of src/, in the order in which data flow through a verb. Each imports only those before it.
 const layers = [
   ...['compiler', 'backends', 'runtime'],
-  ...['data', 'model', 'checks', 'batches', 'trace', 'training', 'posterior', 'prediction'],
+  ...['data', 'model', 'checks', 'starts', 'batches', 'trace', 'training', 'posterior', 'warnings', 'prediction'],
   ...['tasks', 'saving', 'verbs', 'files', 'plot', 'tensorflow'],
 ]
 const unplaced = readdirSync(new URL('src', import.meta.url), { withFileTypes: true }).find(

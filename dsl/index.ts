@@ -146,6 +146,7 @@ export const Setting = {
 }
 
 export type { Component } from './component/component.js'
+export type { StartData } from './component/start.js'
 export { freeze } from './component/tree.js'
 export { type ErrorTag, type Fault, isStochosError, type StochosError } from './errors.js'
 export { type Model, model, type ModelOptions, type Training } from './model.js'

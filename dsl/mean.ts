@@ -10,11 +10,14 @@ import {
   type Site,
 } from './component/component.js'
 import { callable, required, type Settings } from './component/setting.js'
-import { deferred, real } from './component/param.js'
+import { deferred, type Param, real } from './component/param.js'
+import type { Column, Start } from './component/start.js'
 import * as T from './tensor/index.js'
 import type { Operand, Tensor } from './tensor/node.js'
 import { showShape, sizeOf } from './tensor/shape.js'
 import { counted } from './wording.js'
+import { unitsOf } from './start/spacing.js'
+import { slopesOf, varianceOf } from './start/start-data.js'
 
 /** A process's prior mean: from one point, of shape [columns], a value for each of its outputs. */
 export type Mean = Component<'mean', (point: Tensor, outputs: number) => Tensor>
@@ -43,10 +46,18 @@ export const define = <P extends ParamDefaults = None, S extends Settings = None
 /** 0 everywhere. It has no parameter, so no fit can move it. */
 export const zero = define({ name: 'zero', value: () => 0 })
 
+/** Each target's mean, or the mean of them all for a level that they share. */
+const levelsFor = (level: unknown, targets: readonly Column[]): Start | undefined => {
+  const [value, unit] = [targets.map(({ mean }) => mean), targets.map((target) => Math.sqrt(varianceOf(target)))]
+  const average = (values: number[]): number => values.reduce((total, one) => total + one, 0) / values.length
+  return Array.isArray((level as Param).value) ? { value, unit } : { value: average(value), unit: average(unit) }
+}
+
 /** A trainable level, by default 0: one number, or one for each output. */
 export const constant = define({
   name: 'constant',
   params: { value: real(0) },
+  start: ({ targets }, { value }) => ({ value: levelsFor(value, targets) }),
   value: (_point, { value }, site) => {
     requireOneOrEach(site, 'value', value, site.outputs, 'output')
     return value
@@ -57,6 +68,19 @@ export const constant = define({
 export const linear = define({
   name: 'linear',
   params: { slope: deferred(), intercept: real(0) },
+  inUnitsOfX: ['slope'],
+  start: ({ columns, targets, variance }, args) => {
+    if (targets.length !== 1 || columns.length === 0) return { intercept: levelsFor(args.intercept, targets) }
+    const slopes = slopesOf(columns, targets[0])
+    const given = args.slope as Param
+    const used = given.value === undefined || given.origin ? slopes : [given.value].flat().map(Number)
+    const rise = columns.reduce((total, { mean }, column) => total + mean * used[column], 0)
+    const deviation = Math.sqrt(variance)
+    return {
+      slope: { value: slopes, unit: unitsOf(columns).map((unit) => deviation / unit) },
+      intercept: { value: targets[0].mean - rise, unit: deviation },
+    }
+  },
   value: (point, { slope, intercept }, site) => {
     const { outputs } = site
     requireOneOrEach(site, 'intercept', intercept, outputs, 'output')
@@ -73,6 +97,7 @@ export const linear = define({
 const applying = define({
   name: 'function',
   settings: { apply: required(callable<(point: Tensor) => Operand>()) },
+  inUnitsOfX: ['apply'],
   value: (point, { apply }) => apply(point),
 })
 

@@ -80,6 +80,8 @@ export interface Model<Outputs extends number = 1, Traits extends string = strin
   readonly precision: 'float64' | 'float32'
   /** @internal A preset that was given no kernel, and adapts its own to columns of labels. */
   readonly choosesKernel?: boolean
+  /** @internal The model that the same preset gave in release 0.1.0, if that differs. Its checkpoints resume with it. */
+  readonly released?: Model<number>
 }
 
 const joined = defineComponent(
@@ -87,6 +89,7 @@ const joined = defineComponent(
   {
     name: 'model',
     settings: { process: required(anyProcess), likelihood: required(anyLikelihood) },
+    start: () => ({}),
   },
   (parts): ModelBehaviour => parts,
 )

@@ -1,12 +1,13 @@
 import { failure, type Fault } from '../errors.js'
 import { mapValues } from '../lookup.js'
 import type { Nested } from '../tensor/number-array.js'
-import { type Param, positive, readValue, real } from './param.js'
+import { leftOut, type Param, positive, readValue, real } from './param.js'
 import type { Tensor } from '../tensor/node.js'
 import type { Shape } from '../tensor/shape.js'
 import { printsAsFormula } from './formula.js'
 import { type Nesting, nestingOf, shallow } from './nesting.js'
 import { hasRole, isOptions, readSettings, type Settings, type ValueOf } from './setting.js'
+import type { StartData, Starts } from './start.js'
 
 /** Defaults, by name. A default also sets its place's constraint: a bare one is positive if all its numbers are. */
 export type ParamDefaults = Readonly<Record<string, Param | Nested>>
@@ -36,9 +37,11 @@ export interface Definition<Behaviour> {
   readonly params: Readonly<Record<string, Param>>
   /** The positive parameters that may also be fixed at 0. */
   readonly zeroIfFixed: readonly string[]
+  readonly inUnitsOfX: readonly string[]
   readonly settings: Settings
   readonly infix?: string
   readonly associative?: string
+  readonly start?: (data: StartData, args: Args) => Readonly<Record<string, unknown>>
   /** From the arguments, with tensors for parameters and behaviours for inner components, what the component does. */
   build(bound: Readonly<Record<string, unknown>>, site: Site): Behaviour
 }
@@ -106,10 +109,17 @@ export interface Declaration<P extends ParamDefaults, S extends Settings> {
   readonly settings?: S
   /** The positive parameters that may also be fixed at 0, as a variance may. */
   readonly zeroIfFixed?: readonly (keyof P & string)[]
+  /** The arguments that users give in the units of x, such as a period. A fit warns if one is given and x is standardised. */
+  readonly inUnitsOfX?: readonly NoInfer<(keyof P | keyof S) & string>[]
   /** A sign to print between its inner parts, in place of its name. */
   readonly infix?: string
   /** For a combinator with f(f(a, b), c) = f(a, b, c): its one setting, the list of parts. A very long fold is then flattened. */
   readonly associative?: NoInfer<keyof S & string>
+  /**
+   * Initial values from the data, which `fit` uses for the parameters that were left out. Inner parts get the same data,
+   * unless it returns others for them. Without it, the defaults stand here and in every inner part.
+   */
+  readonly start?: (data: StartData, args: Args) => NoInfer<Starts<keyof P, keyof S>>
 }
 
 /** No parameters, or no settings. */
@@ -156,16 +166,18 @@ const defaultOf = (given: Param | Nested): Param => {
 /** The constructor of a combinator. It never throws: faults are kept, and reported with their paths by the first verb. */
 export const defineComponent = <Role extends string, Behaviour, P extends ParamDefaults, S extends Settings>(
   role: Role,
-  { name, params, settings, zeroIfFixed = [], infix, associative }: Declaration<P, S>,
+  { name, params, settings, zeroIfFixed = [], inUnitsOfX = [], infix, associative, start }: Declaration<P, S>,
   build: (bound: Bound<P, S>, site: Site) => Behaviour,
 ): ((options?: unknown) => Component<Role, Behaviour>) => {
   const definition: Definition<Behaviour> = {
     name,
     params: mapValues(params ?? {}, defaultOf),
     zeroIfFixed,
+    inUnitsOfX,
     settings: settings ?? {},
     infix,
     associative,
+    start,
     build: (bound, site) => build(strict(bound) as Bound<P, S>, site),
   }
   return (options) => {
@@ -173,7 +185,8 @@ export const defineComponent = <Role extends string, Behaviour, P extends ParamD
     // Each call makes its own parameters, so two calls are never tied.
     const own = mapValues(definition.params, (initial, key): Param => {
       const given = isOptions(options) ? options[key] : undefined
-      return isParam(given) ? given : { ...initial, ...(given !== undefined && readValue(given)) }
+      if (given === undefined) return initial.value === undefined ? { ...initial } : leftOut(initial)
+      return isParam(given) ? given : { ...initial, ...readValue(given) }
     })
     const args = shallow(definition, { ...own, ...values })
     return { role, name, args, definition, faults, nesting: nestingOf(definition, args), ...printsAsFormula }

@@ -16,6 +16,8 @@ export interface Param<Value extends Nested | undefined = Nested | undefined> {
   readonly name?: string
   readonly prior?: Prior
   readonly bounds?: Bounds
+  /** @internal Unset if the user gave the value. Else it is still the 'default', or a fit has found it from the 'data'. */
+  readonly origin?: 'default' | 'data'
   /** @internal */
   readonly faults: readonly Fault[]
 }
@@ -103,6 +105,9 @@ export const deferred = (constraint: Param['constraint'] = 'real'): Param<undefi
   trainable: true,
   faults: [],
 })
+
+/** For a preset: the same parameter as if it had been left out, so that a fit starts it from the data. */
+export const leftOut = <Given extends Param>(param: Given): Given => ({ ...param, origin: 'default' })
 
 /** Like `deferred`, for an array that is drawn once and never trained. */
 export const frozen = (): Param<undefined> => ({ ...deferred(), trainable: false })

@@ -4,6 +4,7 @@ import type { Param } from '../component/param.js'
 import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
 import { define, type Kernel, type Widest } from './kernel.js'
+import * as starts from './starts.js'
 
 export const anyKernel = ofRole<Kernel<number>>('kernel')
 
@@ -12,7 +13,7 @@ type Variadic = <const Parts extends readonly Kernel<number>[]>(
 ) => Kernel<Widest<Parts[number]['outputs']>>
 
 const fold = (
-  name: string,
+  name: 'sum' | 'product',
   infix: string,
   combine: (first: Operand, second: Operand) => Tensor,
   identity: number,
@@ -24,6 +25,7 @@ const fold = (
     isotropic: true,
     differentiable: true,
     settings: { parts: required(listOf(anyKernel)) },
+    start: starts[name],
     value: (x, y, { parts }) => parts.reduce<Operand>((total, part) => combine(total, part(x, y)), identity),
   })
   return ((...parts) => create({ parts })) as Variadic
@@ -60,6 +62,7 @@ const scaled = define({
   isotropic: true,
   differentiable: true,
   zeroIfFixed: ['variance'],
+  start: starts.scale,
   value: (x, y, { variance, of }) => T.mul(variance, of(x, y)),
 })
 

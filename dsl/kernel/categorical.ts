@@ -1,6 +1,7 @@
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { define } from './kernel.js'
+import { totalVariance } from './starts.js'
 
 /** Rounding keeps an inducing point on its label whatever the optimiser's units do to its last bits. */
 const labelOf = (point: Tensor): Tensor => T.floor(T.add(point, 0.5))
@@ -18,6 +19,7 @@ export const categorical = define({
   perColumn: ['lengthscale'],
   zeroIfFixed: ['variance'],
   categorical: true,
+  start: (data) => ({ variance: totalVariance(data), lengthscale: 1 }),
   value: (x, y, { variance, lengthscale }) =>
     T.mul(variance, T.exp(T.sum(T.div(T.sub(T.equal(labelOf(x), labelOf(y)), 1), lengthscale)))),
 })

@@ -1,10 +1,11 @@
 import { requireOneOrEach } from '../component/checks.js'
 import { withParts } from '../component/component.js'
 import { numberWhere, optional, required, wholeNumber } from '../component/setting.js'
-import { deferred, type Param } from '../component/param.js'
+import { deferred, leftOut, type Param, positive } from '../component/param.js'
 import * as T from '../tensor/index.js'
 import { anyKernel } from './algebra.js'
 import { define, type Kernel } from './kernel.js'
+import * as starts from './starts.js'
 
 /** Outputs are numbered in a program's precision, and float32 is exact up to here. */
 const mostOutputs = 2 ** 24
@@ -22,6 +23,7 @@ const coregionalized = define({
   outputs: 'outputs',
   isotropic: true,
   differentiable: true,
+  start: starts.coregionalize,
   value: (x, y, { mixing, variance, outputs, rank, of }, site) => {
     requireOneOrEach(site, 'variance', variance, outputs, 'output')
     const [first, second] = site.outputs
@@ -52,6 +54,7 @@ export interface CoregionalizeOptions<Outputs extends number> {
 export const coregionalize =
   <const Outputs extends number>(options: CoregionalizeOptions<Outputs>) =>
   (of: Kernel<NoInfer<Outputs> | 1>): Kernel<Outputs> => {
-    const { outputs, variance = Array.from({ length: outputCount.is(outputs) ? outputs : 1 }, () => 1) } = options ?? {}
+    const ones = Array.from({ length: outputCount.is(options?.outputs) ? options.outputs : 1 }, () => 1)
+    const { variance = leftOut(positive(ones)) } = options ?? {}
     return withParts(coregionalized, options, { variance, of }) as Kernel<Outputs>
   }

@@ -3,6 +3,7 @@ import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { define } from './kernel.js'
 import { distance } from './stationary.js'
+import * as starts from './starts.js'
 
 /** Σ variance·x·x′: straight lines through the origin. The variance defaults to 1, and may be one per column. */
 export const linear = define({
@@ -10,6 +11,7 @@ export const linear = define({
   params: { variance: 1 },
   zeroIfFixed: ['variance'],
   differentiable: true,
+  start: starts.linear,
   value: (x, y, { variance }) => T.sum(T.mul(T.mul(x, y), variance)),
 })
 
@@ -21,6 +23,8 @@ export const polynomial = define({
   perColumn: [],
   zeroIfFixed: ['variance', 'offset'],
   differentiable: true,
+  inUnitsOfX: ['offset'],
+  start: starts.polynomial,
   value: (x, y, { variance, offset, degree }) => T.mul(variance, T.pow(T.add(T.dot(x, y), offset), degree)),
 })
 
@@ -44,6 +48,7 @@ export const arcCosine = define({
   perColumn: ['lengthscale'],
   zeroIfFixed: ['variance'],
   differentiable: ({ order }) => order !== 0,
+  start: starts.arcCosine,
   value: (x, y, { variance, lengthscale, bias, order }) => {
     const [first, second] = [x, y].map((point) => {
       const lifted = T.concat([T.div(point, lengthscale), T.reshape(T.sqrt(bias), [1])])

@@ -7,6 +7,8 @@ import { type Site, withParts } from '../component/component.js'
 import { counted } from '../wording.js'
 import { anyKernel, type Wrapper } from './algebra.js'
 import { define, type Kernel, type Widest } from './kernel.js'
+import { withoutInputs } from '../start/start-data.js'
+import * as starts from './starts.js'
 
 const columnOf = (point: Tensor, column: number, key: string, { fault }: Site): Tensor => {
   if (column < point.shape[0]) return T.at(point, column)
@@ -27,6 +29,7 @@ const selected = define({
   stationary: true,
   differentiable: true,
   settings: { columns: required(columnList), of: required(anyKernel) },
+  start: (data, { columns }) => ({ of: data.select(columns as number[]) }),
   value: (x, y, { columns, of }, site) => {
     const pick = (point: Tensor): Tensor => T.stack(columns.map((column) => columnOf(point, column, 'columns', site)))
     return of(pick(x), pick(y))
@@ -43,6 +46,7 @@ export const select = (columns: readonly number[]): Wrapper => ((of) => selected
 const warped = define({
   name: 'warp',
   settings: { by: required(anyNetwork), of: required(anyKernel) },
+  start: (data) => ({ of: withoutInputs(data) }),
   value: (x, y, { by, of }) => of(flatten(by(x)), flatten(by(y))),
 })
 
@@ -61,6 +65,8 @@ const switching = define({
   perColumn: [],
   zeroIfFixed: ['width'],
   differentiable: ({ width }) => (width as Param).value !== 0,
+  inUnitsOfX: ['location'],
+  start: starts.changePoint,
   value: (x, y, { location, width, column, before, after }, site) => {
     const abrupt = T.equal(width, 0)
     const [first, second] = [x, y].map((point) => {

@@ -124,7 +124,9 @@ export const define = <
 ): KernelConstructor<P, S, Count> => {
   const singles = singleParams(definition)
 
-  const create = defineComponent('kernel', definition, (bound, site): PairFunction => {
+  const inUnitsOfX = definition.inUnitsOfX ?? (definition.period ? [definition.period] : [])
+
+  const create = defineComponent('kernel', { ...definition, inUnitsOfX }, (bound, site): PairFunction => {
     const args: Readonly<Record<string, unknown>> = bound
     return (x, y, outputs = [zeros([]), zeros([])]) => {
       for (const key of singles) {

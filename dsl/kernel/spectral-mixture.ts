@@ -1,26 +1,31 @@
-import { real } from '../component/param.js'
+import { leftOut, positive, real } from '../component/param.js'
+import { numberWhere, optional } from '../component/setting.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
-import { showShape } from '../tensor/shape.js'
+import { range, showShape } from '../tensor/shape.js'
 import { counted } from '../wording.js'
 import { define } from './kernel.js'
+import * as starts from './starts.js'
 
-/**
- * Σ_q variance_q·exp(−r_q²/2)·cos(2π·frequency_q·(x − x′)), with r_q scaled by lengthscale_q (Wilson and Adams, 2013).
- * `frequency` has an entry for each component, in cycles per unit. So may `variance` and `lengthscale`, or they are one
- * number for all. An entry of `frequency` or `lengthscale` may be a list with one value per column. Defaults: [1].
- *
- * @example Kernel.spectralMixture({ frequency: [0.5, 2], variance: [1, 0.3], lengthscale: [4, 4] })
- */
-export const spectralMixture = define({
+const componentCount = numberWhere(
+  'a whole number from 1 to 1000',
+  (value) => Number.isInteger(value) && value >= 1 && value <= 1000,
+)
+
+const mixture = define({
   name: 'spectralMixture',
   params: { frequency: real([1]), variance: [1], lengthscale: [1] },
+  settings: { components: optional(componentCount) },
   zeroIfFixed: ['variance'],
   stationary: true,
   differentiable: true,
+  inUnitsOfX: ['frequency'],
+  start: starts.spectralMixture,
   value: (x, y, params, { fault }) => {
     const [[components = 1], [columns]] = [params.frequency.shape, x.shape]
-    const byComponent = (key: keyof typeof params, width: number): Tensor => {
+    if ((params.components ?? components) !== components)
+      throw fault('components', `frequency has ${counted(components, 'component')}`, 'Give one of the two')
+    const byComponent = (key: 'frequency' | 'variance' | 'lengthscale', width: number): Tensor => {
       const { shape } = params[key]
       const [rows = 1, given = 1] = shape
       if (shape.length <= 2 && (rows === components || rows === 1) && (shape.length < 2 || given === width)) {
@@ -37,3 +42,22 @@ export const spectralMixture = define({
     return T.sum(T.mul(T.sum(byComponent('variance', 1), 1), envelope, wave))
   },
 })
+
+/**
+ * Σ_q variance_q·exp(−r_q²/2)·cos(2π·frequency_q·(x − x′)), with r_q scaled by lengthscale_q (Wilson and Adams, 2013).
+ * `frequency` has an entry for each component, in cycles per unit. So may `variance` and `lengthscale`, or they are one
+ * number for all. An entry of `frequency` or `lengthscale` may be a list with one value per column. Defaults: [1].
+ * With `components` in place of `frequency`, a fit starts that many from the periodogram.
+ *
+ * @example Kernel.spectralMixture({ frequency: [0.5, 2], variance: [1, 0.3], lengthscale: [4, 4] })
+ */
+export const spectralMixture: typeof mixture = (options) => {
+  if (!componentCount.is(options?.components)) return mixture(options)
+  const ones = range(options.components).map(() => 1)
+  const {
+    frequency = leftOut(real(ones.map((_, place) => place + 1))),
+    variance = leftOut(positive(ones)),
+    lengthscale = leftOut(positive(ones)),
+  } = options
+  return mixture({ ...options, frequency, variance, lengthscale })
+}

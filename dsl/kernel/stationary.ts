@@ -1,6 +1,7 @@
 import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
 import { define } from './kernel.js'
+import * as starts from './starts.js'
 
 /** r² = Σ ((x − y)/ℓ)². Subtracting first keeps it exact under any shift of the inputs. */
 export const squaredDistance = (x: Tensor, y: Tensor, lengthscale: Operand = 1): Tensor =>
@@ -16,6 +17,7 @@ const scaled = {
   zeroIfFixed: ['variance'],
   isotropic: true,
   differentiable: true,
+  start: starts.radial,
 } as const
 
 /**
@@ -89,6 +91,7 @@ export const rationalQuadratic = define({
   name: 'rationalQuadratic',
   ...scaled,
   params: { ...scaled.params, alpha: 1 },
+  start: (data, args) => ({ ...starts.radial(data, args), alpha: 1 }),
   value: (x, y, { variance, lengthscale, alpha }) =>
     T.mul(variance, T.exp(T.mul(T.neg(alpha), T.log1p(T.mul(squaredDistance(x, y, lengthscale), T.div(0.5, alpha)))))),
 })
@@ -105,6 +108,7 @@ export const periodic = define({
   isotropic: false,
   stationary: true,
   period: 'period',
+  start: starts.periodic,
   value: (x, y, { variance, lengthscale, period }) => {
     const phase = T.sin(T.mul(T.sub(x, y), T.div(Math.PI, period)))
     return T.mul(variance, T.exp(T.sum(T.mul(T.square(phase), T.div(-2, T.square(lengthscale))))))
@@ -118,6 +122,7 @@ export const constant = define({
   name: 'constant',
   ...level,
   differentiable: true,
+  start: (data) => ({ variance: starts.totalVariance(data) }),
   value: (_x, _y, { variance }) => variance,
 })
 
@@ -128,6 +133,7 @@ export const constant = define({
 export const white = define({
   name: 'white',
   ...level,
+  start: ({ variance, noiseShare }) => ({ variance: noiseShare * variance }),
   value: (x, y, { variance }, { outputs }) =>
     T.mul(variance, T.equal(T.sum(T.abs(T.sub(x, y))), 0), T.equal(...outputs)),
 })

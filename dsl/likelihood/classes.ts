@@ -22,6 +22,8 @@ export const bernoulli = define({
   name: 'bernoulli',
   settings: { mistakes },
   classes: 2,
+  // Φ(f) is within 0.01 of the logistic function of 1.7·f.
+  link: (share) => Math.log(share / (1 - share)) / 1.7,
   logDensity: (y, f, { mistakes }) => logProbit(y, f, mistakes),
   // E Φ(f) = Φ(μ/√(1 + v)).
   logPredictive: (y, { mean, variance }, { mistakes }, power) =>

@@ -33,6 +33,8 @@ type Count = number | ((args: Args) => number)
 interface Density<P extends ParamDefaults, S extends Settings, Latents extends Count> extends Declaration<P, S> {
   /** The outputs of the process that one observation depends on. Default 1. Quadrature serves up to 4. */
   readonly latents?: Latents
+  /** The f at which E(y | f) is this value, roughly. With it, `fit` starts the process's level and variance from y. */
+  readonly link?: (mean: number) => number
   /** log p(y | f). */
   readonly logDensity: (y: Tensor, f: Tensor, params: Bound<P, S>) => Operand
   /** E log p(y | f) for independent Gaussian f, in place of quadrature. */
@@ -194,6 +196,7 @@ export function define<P extends ParamDefaults, S extends Settings>(
       ...component,
       faults: [...component.faults, ...missingFrom(definition)],
       latents,
+      link: latents === 1 ? definition.link : undefined,
       support: classifies ? { classes: countOf(definition.classes, component.args) } : (definition.support ?? 'real'),
       traits: [...(classifies ? [classifier] : []), ...(latents > 1 ? [severalLatents] : [])],
     }

@@ -1,8 +1,11 @@
+import { identity } from 'fp-ts/lib/function.js'
 import { requireOneOrEach } from '../component/checks.js'
 import { defineComponent } from '../component/component.js'
 import { normalLogDensity } from '../gaussian/index.js'
 import type { Param } from '../component/param.js'
+import type { StartData } from '../component/start.js'
 import { onePerValue } from '../points.js'
+import { varianceOf } from '../start/start-data.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { gaussianNoise, type Likelihood, type LikelihoodBehaviour, type Observer } from './likelihood.js'
@@ -19,9 +22,19 @@ const observerOf = (noise: Tensor): Observer => ({
   moments: (f) => ({ mean: f.mean, variance: T.add(f.variance, noise) }),
 })
 
+/** The start of a noise variance: one, or one for each output if the parameter is a list. */
+export const noiseVariances = ({ targets, variance, noiseShare }: StartData, param: unknown): number[] =>
+  (Array.isArray((param as Param).value) ? targets.map(varianceOf) : [variance]).map((total) => noiseShare * total)
+
 const additive = defineComponent(
   'likelihood',
-  { name: 'gaussian', params: { variance: 0.1 }, zeroIfFixed: ['variance'] },
+  {
+    name: 'gaussian',
+    params: { variance: 0.1 },
+    settings: {},
+    zeroIfFixed: ['variance'],
+    start: (data, { variance }) => ({ variance: noiseVariances(data, variance) }),
+  },
   ({ variance }, site): LikelihoodBehaviour =>
     (rows, outputs) => {
       requireOneOrEach(site, 'variance', variance, outputs, 'output')
@@ -37,4 +50,10 @@ const additive = defineComponent(
  */
 export const gaussian = (options?: {
   readonly variance?: number | readonly number[] | Param
-}): Likelihood<typeof gaussianNoise> => ({ ...additive(options), traits: [gaussianNoise], support: 'real', latents: 1 })
+}): Likelihood<typeof gaussianNoise> => ({
+  ...additive(options),
+  traits: [gaussianNoise],
+  support: 'real',
+  latents: 1,
+  link: identity,
+})

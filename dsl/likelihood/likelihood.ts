@@ -34,6 +34,8 @@ export interface Likelihood<Traits extends string = string, Latents extends numb
   readonly support: Support
   /** The outputs of the process that one observation depends on. With 1, each output is observed on its own. */
   readonly latents: Latents
+  /** @internal The f at which the mean of y is this value. */
+  readonly link?: (mean: number) => number
 }
 
 export const anyLikelihood = ofRole<Likelihood<string, number>>('likelihood')

@@ -3,11 +3,13 @@ import { fromNested } from '../tensor/number-array.js'
 import { type Param, positive } from '../component/param.js'
 import * as T from '../tensor/index.js'
 import { define } from './define.js'
+import { noiseVariances } from './gaussian.js'
 
 /** Counts with rate eᶠ. */
 export const poisson = define({
   name: 'poisson',
   support: 'counts',
+  link: Math.log,
   logDensity: (y, f) => T.sub(T.mul(y, f), T.add(T.exp(f), T.logGamma(T.add(y, 1)))),
   expectedLogDensity: (y, { mean, variance }) =>
     T.sub(T.mul(y, mean), T.add(T.exp(T.add(mean, T.mul(0.5, variance))), T.logGamma(T.add(y, 1)))),
@@ -23,6 +25,8 @@ export const poisson = define({
 const heavyTailed = define({
   name: 'studentT',
   params: { scale: 0.3, degrees: positive(4, { bounds: [2, Infinity] }) },
+  link: (mean) => mean,
+  start: (data, { scale }) => ({ scale: noiseVariances(data, scale).map(Math.sqrt), degrees: 4 }),
   logDensity: (y, f, { scale, degrees }) => {
     const [half, spread] = [T.mul(0.5, T.add(degrees, 1)), T.mul(degrees, T.square(scale))]
     const logConstant = T.sub(

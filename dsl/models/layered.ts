@@ -10,7 +10,8 @@ import { type Model, model, type ModelOptions, type Training } from '../model.js
 import type { ImageShape } from '../network/image.js'
 import { elbo } from '../objective/elbo.js'
 import { adam } from '../optimizer/index.js'
-import { fixed } from '../component/param.js'
+import { constant } from '../mean.js'
+import { fixed, leftOut, type Param, positive, real } from '../component/param.js'
 import { vip as vipLayer } from '../process/implicit.js'
 import { inner } from '../process/inner.js'
 import type { Layer } from '../process/layer.js'
@@ -96,9 +97,18 @@ const placesOf = ({ inputs, outputs, likelihood, layers = 1, width = Math.min(in
   }))
 }
 
-/** Each output has a noise variance of its own. */
-const noiseFrom = (variance: number, { outputs }: Common): Likelihood =>
-  gaussian({ variance: outputs === 1 ? variance : range(outputs).map(() => variance) })
+const scalesY = ({ standardize = true }: Common): boolean =>
+  standardize === true || !!(standardize as { y?: boolean })?.y
+
+/** A value that the published recipe gives, and that otherwise starts from the data. */
+const startFor = ({ recipe }: Common, value: number | number[]): Param =>
+  recipe === 'published' ? positive(value) : leftOut(positive(value))
+
+/** Each output has a noise variance of its own. The given one is for standardised targets. */
+const noiseFrom = (variance: number, values: Common): Likelihood => {
+  const each = values.outputs === 1 ? variance : range(values.outputs).map(() => variance)
+  return gaussian({ variance: scalesY(values) ? each : startFor(values, each) })
+}
 
 const perLayer = <Part extends Implicit | Kernel>(role: Part['role']): t.Type<PerLayer<Part>> =>
   satisfying(
@@ -176,18 +186,23 @@ const sparseSettings = {
   kernel: optional(perLayer<Kernel>('kernel')),
 }
 
-const sparseModel = (values: ValuesOf<typeof sparseSettings> & Common): Model<number> => {
+const sparseStack = (values: ValuesOf<typeof sparseSettings> & Common, hasLevel: boolean): Model<number> => {
   const { inducing = 100, likelihood = noiseFrom(0.05, values), standardize = true } = values
   const count = typeof inducing === 'number' ? inducing : inducing?.length
-  // Standardised points are about √inputs apart, and inducing points count^(1/inputs) times closer. An initial value far below
-  // that leaves no gradient, and one far above it takes fine detail for noise.
+  // Standardised points are about √inputs apart, and inducing points count^(1/inputs) times closer. A fit starts the
+  // first layer from the rows that there are; later layers do not know their inputs, and keep this value.
   const lengthscale = (inputs: number): number =>
     values.recipe === 'published' ? 1 : Math.sqrt(inputs) * Math.min(1, 5 * (count || 1) ** (-1 / inputs) || 1)
-  const { kernel = ({ inputs }: LayerPlace) => rbf({ lengthscale: range(inputs).map(() => lengthscale(inputs)) }) } =
-    values
-  const layers = placesOf(values).map((place): Layer => {
+  const ownKernel = ({ index, inputs }: LayerPlace): Kernel => {
+    const each = range(inputs).map(() => lengthscale(inputs))
+    return rbf({ lengthscale: index === 0 ? startFor(values, each) : each, variance: startFor(values, 1) })
+  }
+  const { kernel = ownKernel } = values
+  const layers = placesOf(values).map((place, _, places): Layer => {
     const { index, inputs, outputs } = place
-    return sparse(partFor(kernel, place), { inputs, outputs, inducing: index === 0 ? inducing : count })
+    const levels = outputs === 1 ? 0 : range(outputs).map(() => 0)
+    const level = hasLevel && index === places.length - 1 && { mean: constant({ value: leftOut(real(levels)) }) }
+    return sparse(partFor(kernel, place), { inputs, outputs, inducing: index === 0 ? inducing : count, ...level })
   })
   const last = layers[layers.length - 1]
   const hidden = layers.slice(0, -1).map((layer) => inner({ noise: fixed(1e-5) })(layer))
@@ -196,6 +211,15 @@ const sparseModel = (values: ValuesOf<typeof sparseSettings> & Common): Model<nu
     standardize,
     training: recipeOf(values, 'sparse'),
   })
+}
+
+/** Targets that are not centred, such as counts, need a mean to carry their level. */
+const sparseModel = (values: ValuesOf<typeof sparseSettings> & Common): Model<number> => {
+  const plain = sparseStack(values, false)
+  const isCentred = plain.standardize.y || typeof plain.support === 'object'
+  if (isCentred || values.recipe === 'published') return plain
+  // Not enumerable, so that no model that is made from this one inherits it.
+  return Object.defineProperty(sparseStack(values, true), 'released', { value: plain })
 }
 
 /** The sparse variational GP (Hensman, Fusi and Lawrence, 2013). */

@@ -9,6 +9,7 @@ import { type Located, onePerValue, valueMask } from '../points.js'
 import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
 import { closedForm, define, type Process } from './process.js'
+import * as starts from './starts.js'
 
 export interface GpOptions {
   /** A `Mean`, or a tensor function of one point. Default: zero. */
@@ -31,6 +32,7 @@ const exact = define({
   settings: gpSettings,
   traits: [closedForm],
   outputs: 'kernel',
+  start: starts.gp,
   methods: ({ kernel, mean }, site) => {
     const { outputs } = site
     const priorAt = (points: Located): DenseGaussian => {

@@ -32,6 +32,7 @@ const innerLayer = define({
   stacking: (args) => (wrapped(args)?.stacking === 'never' ? 'never' : 'bare'),
   inputs: (args) => wrapped(args)?.inputs,
   outputs: 'of',
+  start: () => ({}),
   methods: ({ noise, projection, skip, of }, site) => {
     const { outputs } = site
     requireOneOrEach(site, 'noise', noise, outputs, 'output')

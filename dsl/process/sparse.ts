@@ -15,6 +15,7 @@ import { type GpOptions, gpParts, gpSettings } from './gp.js'
 import { allAtOnce, kMeans, noInitialData } from './initialization.js'
 import { defineLayer, type Layer, type LayerWidths } from './layer.js'
 import type { EvalOptions } from './process.js'
+import * as starts from './starts.js'
 
 type Inducing = number | ArrayLike<number> | readonly ArrayLike<number>[]
 
@@ -63,6 +64,7 @@ const sparseLayer = defineLayer({
       1e-6,
     ),
   },
+  start: starts.sparse,
   methods: ({ kernel, mean, inducing, inducingPoints, jitter }, site) => {
     const { outputs, fault } = site
     const inducingFor = (columns: number, { initial = noInitialData }: EvalOptions): Tensor => {

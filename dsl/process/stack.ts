@@ -20,6 +20,7 @@ import {
   type ProcessBehaviour,
   variational,
 } from './process.js'
+import * as starts from './starts.js'
 
 const layersOf = (args: Args): readonly Process<number>[] => (args.layers as Process<number>[] | undefined) ?? []
 
@@ -52,6 +53,7 @@ const stacked = define({
   stacking: 'never',
   inputs: (args) => layersOf(args)[0]?.inputs,
   outputs: (args) => layersOf(args).at(-1)?.outputs,
+  start: starts.stack,
   methods: ({ layers }, { fault }) => {
     const [hidden, last] = [layers.slice(0, -1), layers[layers.length - 1]]
 

@@ -41,7 +41,7 @@ const sameButValue = (param: Param, initial: Param): boolean =>
 
 /**
  * A part as JSON. `store` takes each parameter's value elsewhere, and gives what stands for it. Without it, a parameter
- * that has nothing of its own but its value is written as that value.
+ * that has nothing of its own but its value is written as that value, and one that was left out is left out again.
  */
 export const encode = (root: Component, store?: (name: string, value: Nested) => Json): Json => {
   const rootPath = root.role === 'model' ? '' : root.role
@@ -62,8 +62,10 @@ export const encode = (root: Component, store?: (name: string, value: Nested) =>
           })
         }
         const bare = isParam(value) && key in initials && !tied.has(value) && sameButValue(value, initials[key])
-        if (value === undefined || (bare && value.value === undefined)) return []
-        return [[key, visit(bare && !store ? value.value : value, pathTo(path, key))]]
+        const isLeftOut = bare && !store && value.origin === 'default'
+        const isDefault = bare && (value.value === undefined || (isLeftOut && value.value === initials[key].value))
+        if (value === undefined || isDefault) return []
+        return [[key, visit(bare && !store && !isLeftOut ? value.value : value, pathTo(path, key))]]
       }),
     )
 
@@ -75,6 +77,7 @@ export const encode = (root: Component, store?: (name: string, value: Nested) =>
       ...(value !== undefined && { value: store ? store(name ?? path, value) : value }),
       ...fields({ name, prior, bounds: bounds?.map((bound) => (Number.isFinite(bound) ? bound : null)) }, path),
       ...(!trainable && !fixed && { trainable }),
+      ...(param.origin === 'default' && { fromData: true }),
     }
   }
 

@@ -12,6 +12,10 @@ const onMinibatches = {
   tasks: { optimizer: adam({ rate: 0.002, schedule: 'cosine' }), steps: 2000, batchSize: 16 },
 }
 
+/** Whether the optimiser is the default L-BFGS, which nobody named, so that the fit may look at several starts. */
+export const isDefaultSearch = ({ model }: ModelState, given: Training, { optimizer }: Required<Training>): boolean =>
+  optimizer !== given.optimizer && optimizer !== model.training.optimizer && !isUpdateRule(optimizer.rule)
+
 /** How to fit these data: the caller's choices, else the model's own, else the defaults. A batch may be all the data. */
 export const recipeFor = (
   state: ModelState,

@@ -1,8 +1,9 @@
 import { labelColumnsOf } from '../../dsl/kernel/columns.js'
 import type { Model } from '../../dsl/model.js'
+import { momentsOf } from '../../dsl/start/start-data.js'
 import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { range } from '../../dsl/tensor/shape.js'
-import { machineEpsilon, type Precision } from '../precision.js'
+import type { Precision } from '../precision.js'
 import { type Dataset, outputAt, type PointSet, selectRows, weightAt } from './dataset.js'
 import { dataError } from './table.js'
 
@@ -27,13 +28,8 @@ export const noScaling = (columns: number, outputs: number): Scaling => ({
 
 /** The mean and the population deviation. Values that differ by rounding alone are only centred. */
 const unitOf = (values: Float64Array, weights: Float64Array | undefined): Unit => {
-  if (values.length === 0) return unchanged
-  const count = weights?.reduce((total, weight) => total + weight) ?? values.length
-  const average = (term: (value: number) => number): number =>
-    values.reduce((total, value, place) => total + (weights?.[place] ?? 1) * term(value), 0) / count
-  const centre = values[0] + average((value) => value - values[0])
-  const spread = Math.sqrt(average((value) => (value - centre) ** 2))
-  return { centre, spread: spread > 4 * machineEpsilon.float64 * Math.abs(centre) ? spread : 1 }
+  const { mean, deviation } = momentsOf(values, weights)
+  return { centre: mean, spread: deviation || 1 }
 }
 
 const columnOf = ({ shape: [rows, columns], data }: NumberArray, column: number): Float64Array =>

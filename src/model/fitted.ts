@@ -10,6 +10,7 @@ import type { Scaling } from '../data/scaling.js'
 import type { Jitter } from '../runtime/session.js'
 import { parameterTable } from './parameter-table.js'
 import type { ModelState } from './state.js'
+import type { Warning } from './warning.js'
 
 /** A fitted model inside `compile`. Its `process` and `likelihood` are in the units of its `scaling`. */
 export interface FittedBehaviour extends ModelBehaviour {
@@ -41,14 +42,17 @@ export interface Fitted<Outputs extends number = 1, Traits extends string = stri
   readonly coding?: ColumnOptions<Names, Names>
   /** The matrices that needed jitter. Empty if none did. */
   readonly jitter: readonly Jitter[]
-  /** Its formula, and a table of its parameters. */
+  /** Signs that the fit is poor, each with its remedy. Empty for a healthy fit. */
+  readonly warnings: readonly Warning[]
+  /** Its formula, a table of its parameters, and any warnings. */
   toString(): string
   /** @internal */
   readonly state: ModelState
 }
 
 const printsAsTable = printingAs(function (this: Fitted) {
-  return parameterTable(this.state)
+  const warnings = this.warnings.map(({ code, message }) => `Warning (${code}): ${message}`)
+  return [parameterTable(this.state), ...warnings].join('\n')
 })
 
 export type ModelOrFitted<Outputs extends number, Traits extends string> =
@@ -62,6 +66,7 @@ export const fittedFrom = <Outputs extends number, Traits extends string>(
   scaling: state.scaling,
   ...(state.coding && { coding: state.coding as Fitted['coding'] }),
   jitter: state.jitter ?? [],
+  warnings: state.warnings ?? [],
   state,
   ...printsAsTable,
 })

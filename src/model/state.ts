@@ -6,6 +6,7 @@ import type { ColumnOptions } from '../data/columns.js'
 import type { Dataset } from '../data/dataset.js'
 import type { Scaling } from '../data/scaling.js'
 import type { Environment, Jitter } from '../runtime/session.js'
+import type { Warning } from './warning.js'
 
 /** A model with its fitted values, scaling and conditioning data. An unfitted model has only the first two fields. */
 export interface ModelState {
@@ -25,6 +26,7 @@ export interface ModelState {
   readonly coding?: ColumnOptions
   /** The jitter that its matrices have needed, which later verbs start from. */
   readonly jitter?: readonly Jitter[]
+  readonly warnings?: readonly Warning[]
   /** The data that it is conditioned on, in their own units, and the process's summary of them. */
   readonly conditioning?: { readonly data: Dataset; readonly summary: Readonly<Record<string, NumberArray>> }
 }
@@ -32,11 +34,17 @@ export interface ModelState {
 /** The columns that a model's inputs must have, if that is known. */
 export const columnsOf = ({ scaling, model }: ModelState): number | undefined => scaling?.x.length ?? model.inputs
 
-/** The same state with new values for some parameters. */
-export const withValues = (state: ModelState, values: ReadonlyMap<Param, NumberArray>): ModelState => {
+/** The same state with new values for some parameters. If they come `fromData`, no default is left to be started. */
+export const withValues = (
+  state: ModelState,
+  values: ReadonlyMap<Param, NumberArray>,
+  fromData: boolean = false,
+): ModelState => {
   const { result, counterparts } = mapParams(state.model, (param) => {
     const value = values.get(param)
-    return value ? { ...param, value: toNested(value) } : param
+    if (!value) return param
+    const found = fromData && param.trainable && (param.origin || param.value === undefined)
+    return { ...param, value: toNested(value), ...(found && { origin: 'data' }) }
   })
   const carried = [...state.counterparts].map(([written, was]): [Part, Part] => [written, counterparts.get(was) ?? was])
   return { ...state, model: result, counterparts: new Map(carried) }

@@ -8,14 +8,16 @@ import { quantilesOf } from '../data/quantiles.js'
 import { type ModelState, withValues } from '../model/state.js'
 import type { Environment, Feeds } from '../runtime/session.js'
 import type { TracedObjective } from '../trace/objective.js'
-import { traceOf, type Variable } from '../trace/trace.js'
+import { traceOf, unitAt, type Variable } from '../trace/trace.js'
 import type { Outcome } from '../training/training-run.js'
 import { traceClosedFormOptimum, withClosedFormOptimum } from './closed-form.js'
 import { conditionOn, traceSummary } from './conditioning.js'
 
 /** From the optimiser's numbers back to a value. What did not move keeps its exact value, and rounding cannot leave the range. */
-const constrained = ({ param, slot, input, initial }: Variable, free: Float64Array, feeds: Feeds): NumberArray => {
-  const [values] = interpret([constrain(param, input)], new Map([[slot, free]]))
+const constrained = (variable: Variable, free: Float64Array, feeds: Feeds): NumberArray => {
+  const { param, slot, input, initial } = variable
+  const unscaled = free.map((value, place) => value * unitAt(variable, place))
+  const [values] = interpret([constrain(param, input)], new Map([[slot, unscaled]]))
   const [lower, upper] = rangeOf(param)
   const unmoved = lookup(feeds, slot)
   const kept = (value: number, place: number): number =>
@@ -40,12 +42,13 @@ export const trainedState =
     variables.forEach((variable, place) => values.set(variable.param, constrained(variable, point[place], feeds)))
     const seed = before.seed ?? environment.seed
     return {
-      ...withValues(before, values),
+      ...withValues(before, values, true),
       environment,
       seed,
       scaling,
       jitter,
       fittedIn: undefined,
+      warnings: undefined,
       conditioning: undefined,
     }
   }

@@ -25,14 +25,28 @@ export const checkpointSetting = optional(
   ),
 )
 
-/** `identity` names each thing that decides the fit's result. A checkpoint of any other fit is refused, and left as it is. */
-export const snapshotsIn = async (
-  checkpoint: Checkpoint,
-  identity: Readonly<Record<string, string>>,
-): Promise<Snapshots> => {
+/** A checkpoint, and what it held when the fit began. */
+export interface OpenCheckpoint {
+  readonly checkpoint: Checkpoint
+  readonly found?: ReturnType<typeof unpack>
+  /** The fit began from the defaults, as all did in release 0.1.0, and must go on that way. */
+  readonly beganAsWritten: boolean
+}
+
+export const openCheckpoint = async (checkpoint: Checkpoint): Promise<OpenCheckpoint> => {
   const bytes = await checkpoint.read()
   const found = bytes && unpack('fit.checkpoint', format, bytes)
-  const differing = Object.keys(identity).filter((key) => found && found.metadata[key] !== identity[key])
+  return { checkpoint, found, beganAsWritten: !!found && found.metadata.starts === undefined }
+}
+
+/** `identity` names each thing that decides the fit's result. A checkpoint of any other fit is refused, and left as it is. */
+export const snapshotsIn = (
+  { checkpoint, found }: OpenCheckpoint,
+  identity: Readonly<Record<string, string>>,
+): Snapshots => {
+  const unequal = Object.keys(identity).filter((key) => found && found.metadata[key] !== identity[key])
+  // The starts follow from the model and the options, so they are named only if nothing else differs.
+  const differing = unequal.length > 1 ? unequal.filter((key) => key !== 'starts') : unequal
   if (found && differing.length > 0) {
     const problem = `it belongs to a fit that differs in its ${differing.join(' and ')}`
     const [own, given] = [found.metadata, identity].map(({ options }) => JSON.parse(options ?? '{}'))

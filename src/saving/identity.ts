@@ -42,3 +42,11 @@ export const identityOf = (
     }),
   }
 }
+
+/** What else decides a fit that starts from the data: the values that were left out, and whether it looks at several starts. */
+export const identityOfStarts = ({ model }: ModelState, explores: boolean): Record<string, string> => {
+  const leftOut = [...validate(model, '')].flatMap(([part, path]) =>
+    isParam(part) && part.origin === 'default' ? path : [],
+  )
+  return { starts: digest([leftOut, explores], []) }
+}

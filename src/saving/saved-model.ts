@@ -33,7 +33,10 @@ const format: Format = { name: 'stochos model', version: 1 }
 const jitterCodec = t.readonlyArray(t.type({ matrix: t.string, relative: finiteNumber }))
 
 const runCodec = t.intersection([
-  t.partial({ fittedIn: t.literal('float64') }),
+  t.partial({
+    fittedIn: t.literal('float64'),
+    warnings: t.readonlyArray(t.type({ code: t.string, message: t.string })),
+  }),
   t.type({
     backend: t.string,
     precision: oneOf('float64', 'float32'),
@@ -101,6 +104,7 @@ export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array 
     fittedIn: fittedIn?.precision,
     seed,
     jitter,
+    ...(fitted.warnings.length > 0 && { warnings: fitted.warnings }),
   }
   const { notes = (fitted as Partial<Loaded>).notes ?? null } = values
   const metadata = {
@@ -168,6 +172,7 @@ export const loadFrom = async <Outputs extends number, Traits extends string>(
     environment,
     fittedIn,
     seed: run.seed,
+    warnings: run.warnings,
     jitter,
     scaling: x && y && { x, y },
     quantiles: fromNested(take('quantiles/x')),

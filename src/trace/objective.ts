@@ -1,3 +1,4 @@
+import type { Param } from '../../dsl/component/param.js'
 import type { Objective } from '../../dsl/objective/objective.js'
 import { differentiate } from '../../dsl/tensor/differentiate.js'
 import * as T from '../../dsl/tensor/index.js'
@@ -36,8 +37,9 @@ export const traceForTraining = (
   objective: Objective,
   batches: BatchSource,
   environment: Environment,
+  units?: ReadonlyMap<Param, Float64Array>,
 ): TracedObjective => {
-  const trace = traceOf(state, environment, true)
+  const trace = traceOf(state, environment, true, units)
   const { value } = traceObjective(trace, objective, batches)
   const { trainable: variables, feeds } = trace
   const inputs = variables.map(({ input }) => input)

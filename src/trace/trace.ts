@@ -31,7 +31,17 @@ export interface Variable {
   readonly input: Tensor
   /** What the model reads. */
   readonly value: Tensor
+  /** What the input is multiplied by before it is constrained, repeated along its elements. Default 1. */
+  readonly unit?: Float64Array
 }
+
+export const unitAt = ({ unit }: Pick<Variable, 'unit'>, place: number): number => unit?.[place % unit.length] ?? 1
+
+/** The optimiser's numbers for a value. */
+export const freeNumbers = (variable: Pick<Variable, 'param' | 'unit'>, values: Float64Array): Float64Array =>
+  values.map((value, place) => unconstrain(variable.param, value) / unitAt(variable, place))
+
+type Units = ReadonlyMap<Param, Float64Array>
 
 /**
  * One program under construction: a component bound to its parameters, and the numbers for every input.
@@ -49,6 +59,7 @@ export class Trace<Behaviour, Root = unknown> {
     /** Parameters that have no value are drawn from it. */
     readonly seed: number,
     private readonly unconstrained: boolean = false,
+    private readonly units?: Units,
   ) {
     this.paths = validate(root, root.role === 'model' ? '' : root.role)
     this.behaviour = bind(root, this.paths, this.read)
@@ -121,12 +132,11 @@ export class Trace<Behaviour, Root = unknown> {
     const initial = numbersOf(param) ?? this.draw(name, deferred)
     const free = this.unconstrained && param.trainable
     const slot = `parameter ${name}`
-    const fed = this.feed(
-      slot,
-      free ? { ...initial, data: initial.data.map((value) => unconstrain(param, value)) } : initial,
-    )
-    const value = free ? constrain(param, fed) : fed
-    this.seen.set(param, { param, name, initial, slot, input: fed, value })
+    const unit = free ? this.units?.get(param) : undefined
+    const fed = this.feed(slot, free ? { ...initial, data: freeNumbers({ param, unit }, initial.data) } : initial)
+    const each = unit && { ...initial, data: initial.data.map((_, place) => unitAt({ unit }, place)) }
+    const value = free ? constrain(param, each ? T.mul(fed, this.feed(`unit of ${name}`, each)) : fed) : fed
+    this.seen.set(param, { param, name, initial, slot, input: fed, value, unit })
     return value
   }
 
@@ -147,5 +157,5 @@ export class Trace<Behaviour, Root = unknown> {
 
 export type ModelTrace = Trace<ModelBehaviour, Model<number>>
 
-export const traceOf = (state: ModelState, { seed }: Environment, unconstrained?: boolean): ModelTrace =>
-  new Trace(state.model, state.seed ?? seed, unconstrained)
+export const traceOf = (state: ModelState, { seed }: Environment, unconstrained?: boolean, units?: Units): ModelTrace =>
+  new Trace(state.model, state.seed ?? seed, unconstrained, units)

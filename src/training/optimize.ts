@@ -23,7 +23,11 @@ export const optimize = async (
   objective: TracedObjective,
   { optimizer, steps }: Required<Training>,
   batches: BatchSource,
-  { onProgress, signal, ...options }: ProgressOptions & Pick<TrainingRun, 'environment' | 'snapshots' | 'onPoint'>,
+  {
+    onProgress,
+    signal,
+    ...options
+  }: ProgressOptions & Pick<TrainingRun, 'environment' | 'snapshots' | 'onPoint' | 'exploration'>,
 ): Promise<Outcome & { readonly history: readonly number[] }> => {
   const { rule } = optimizer
   const limit = isUpdateRule(rule) ? steps : steps * startsOf(optimizer, rule)

@@ -1,11 +1,19 @@
 import { failure } from '../../dsl/errors.js'
 import { lookup } from '../../dsl/lookup.js'
-import type { Iterate, Optimizer, SearchInputs, SearchRule, StopReason } from '../../dsl/optimizer/optimizer.js'
+import type {
+  Iterate,
+  Optimizer,
+  SearchInputs,
+  SearchRule,
+  SearchStep,
+  StopReason,
+} from '../../dsl/optimizer/optimizer.js'
 import * as T from '../../dsl/tensor/index.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'
 import { quote } from '../../dsl/wording.js'
 import { drawsFor } from '../draws.js'
 import { requireFinite, Session } from '../runtime/session.js'
+import { bestSearch, clamped, type Search, withinLimits } from './exploration.js'
 import type { Outcome, TrainingRun } from './training-run.js'
 
 /** Thrown through a search from `evaluate` when the signal fires, so that no search has to look for it. */
@@ -22,7 +30,7 @@ export const startsOf = (optimizer: Optimizer, rule: SearchRule): number => {
 
 /** Runs a search on the host. The backend computes the values and gradients that it asks for. */
 export const runSearch = (run: TrainingRun, optimizer: Optimizer, rule: SearchRule): Promise<Outcome> => {
-  const { objective, environment, steps, history, report, snapshots } = run
+  const { objective, environment, steps, history, report, snapshots, exploration } = run
   const { variables, feeds } = objective
   const initialPoint = Float64Array.from(variables.flatMap(({ slot }) => [...lookup(feeds, slot)]))
   const split = (point: Float64Array): Float64Array[] => {
@@ -83,12 +91,27 @@ export const runSearch = (run: TrainingRun, optimizer: Optimizer, rule: SearchRu
     }
 
     let best = { point: split(initialPoint), value: start.value }
+    const reached = ({ point, value }: SearchStep): typeof best => {
+      const own = copyOf(point, 'yields')
+      return { point: split(exploration ? clamped(own, exploration) : own), value }
+    }
     const limit = steps * startsOf(optimizer, rule)
     const follow = async (): Promise<StopReason> => {
-      if (!(await report([start.value]))) return 'aborted'
-      if (limit === 0) return 'step limit'
       const draws = drawsFor(environment.seed, 'restarts')
-      const search = rule.search({ start, evaluate, steps, precision: environment.precision, draws }, optimizer.values)
+      const inputs = {
+        evaluate: exploration ? withinLimits(evaluate, exploration) : evaluate,
+        steps,
+        precision: environment.precision,
+        draws,
+      }
+      const searchFrom = (from: Iterate): Search => rule.search({ ...inputs, start: from }, optimizer.values)
+      const others = limit > 0 && exploration ? await Promise.all(exploration.points.map(inputs.evaluate)) : []
+      const chosen =
+        others.length > 0 ? await bestSearch([start, ...others.flatMap((one) => one ?? [])], searchFrom) : undefined
+      if (chosen) best = reached(chosen.start)
+      if (!(await report([best.value]))) return 'aborted'
+      if (limit === 0) return 'step limit'
+      const search = chosen?.search ?? searchFrom(start)
       if (!search?.[Symbol.asyncIterator])
         throw fault(optimizer, 'search', `it returned ${quote(search)}`, 'Write it as async *search(inputs, settings)')
       let returned: StopReason = 'converged'
@@ -98,7 +121,7 @@ export const runSearch = (run: TrainingRun, optimizer: Optimizer, rule: SearchRu
       for await (const step of withReturn()) {
         if (!Number.isFinite(step?.value))
           throw fault(optimizer, 'search', `it yielded ${quote(step)}`, 'Yield a point that evaluate could compute')
-        if (step.value >= best.value) best = { point: split(copyOf(step.point, 'yields')), value: step.value }
+        if (step.value >= best.value) best = reached(step)
         run.onPoint(best.point)
         const stopReason = step.stopReason ?? (history.length === limit ? 'step limit' : undefined)
         if (!(await report([step.value], stopReason))) return 'aborted'
@@ -111,7 +134,7 @@ export const runSearch = (run: TrainingRun, optimizer: Optimizer, rule: SearchRu
       .catch(async (thrown: unknown): Promise<StopReason> => {
         if (thrown !== aborted) throw thrown
         // The step that was cut short is reported, with no gain, so that onProgress hears of the end.
-        await report(history.slice(-1))
+        await report([history.at(-1) ?? start.value])
         return 'aborted'
       })
       .finally(() => pending)

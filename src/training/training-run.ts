@@ -2,6 +2,7 @@ import type { StopReason } from '../../dsl/optimizer/optimizer.js'
 import type { Batch } from '../batches/batch.js'
 import type { Environment, Jitter } from '../runtime/session.js'
 import type { TracedObjective } from '../trace/objective.js'
+import type { Exploration } from './exploration.js'
 import type { Monitor } from './monitor.js'
 
 /** The unconstrained numbers of each trainable parameter. */
@@ -25,6 +26,8 @@ export interface TrainingRun extends Monitor {
   readonly environment: Environment
   readonly steps: number
   readonly snapshots?: Snapshots
+  /** Set if the caller named no optimiser. */
+  readonly exploration?: Exploration
   /** Set if the value is only an estimate, from a batch or from draws: the inputs that change at each step. */
   batchAt?(step: number): Promise<Batch['feeds']>
   /** Called, from the first step on, with a point to fall back on, should the backend fail. */

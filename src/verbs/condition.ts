@@ -6,6 +6,7 @@ import { requireSameCoding, withCodingOf, withMoreLabels } from '../model/coding
 import { type Fitted, fittedFrom, type ModelOrFitted, stateOf } from '../model/fitted.js'
 import { conditionOn } from '../posterior/conditioning.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
+import { afterConditioning } from '../warnings/inputs.js'
 
 /** A union of models has the traits of all its members, so this refuses only what is surely variational. */
 type WhereVariational<Traits extends string> = [
@@ -37,7 +38,7 @@ const conditioningVerb =
       const given = dataFor(named, data)
       const all = keepEarlier && before.conditioning ? joinData(before.conditioning.data, given) : given
       if (keepEarlier) requireSameCoding(before, data)
-      return fittedFrom(await conditionOn(named, all, environment))
+      return fittedFrom({ ...(await conditionOn(named, all, environment)), warnings: afterConditioning(before, data) })
     })
 
 /** The same parameters, given these data in place of any earlier ones. No rows gives the prior. */

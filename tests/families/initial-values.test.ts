@@ -18,7 +18,8 @@ import { dot } from './formulas.support.js'
 import { interpreted, numbersIn, plane, regression, started } from './models.support.js'
 
 const briefly = { steps: 3, ...interpreted }
-const noisy = (process: Process, standardize: boolean = false) => model(process, Likelihood.gaussian(), { standardize })
+const noisy = (process: Process, standardize: boolean = false) =>
+  model(process, Likelihood.gaussian({ variance: 0.1 }), { standardize })
 
 describe('the draws of a prior', () => {
   it('stay as they are through fits with other seeds, and through learned', async () => {

@@ -137,7 +137,7 @@ describe('several inputs', () => {
 })
 
 describe('classifiers', async () => {
-  const layer = (mean: Mean) => Process.sparse(Kernel.rbf(), { inducing: 2, mean })
+  const layer = (mean: Mean) => Process.sparse(Kernel.rbf({ variance: 1 }), { inducing: 2, mean })
   const labels = {
     x: [
       [-1, 0],
@@ -148,7 +148,10 @@ describe('classifiers', async () => {
     ],
     y: [0, 1, 1, 1, 1],
   }
-  const probit = model(layer(Mean.linear({ slope: [Math.SQRT2, 0] })), Likelihood.bernoulli({ mistakes: 1e-9 }))
+  const probit = model(
+    layer(Mean.linear({ slope: [Math.SQRT2, 0], intercept: 0 })),
+    Likelihood.bernoulli({ mistakes: 1e-9 }),
+  )
   const binary = await run(fit(probit, labels, { steps: 0 }))
 
   it('draws the probability of class 1, which at the prior is Φ(mean/√2)', async () => {

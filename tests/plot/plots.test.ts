@@ -43,7 +43,10 @@ describe('plotCalibration', () => {
 
   it("bins a classifier's probabilities", async () => {
     // At the prior, the probability of class 1 is Φ(x).
-    const layer = Process.sparse(Kernel.rbf(), { inducing: 2, mean: Mean.linear({ slope: [Math.SQRT2] }) })
+    const layer = Process.sparse(Kernel.rbf({ variance: 1 }), {
+      inducing: 2,
+      mean: Mean.linear({ slope: [Math.SQRT2], intercept: 0 }),
+    })
     const labels = { x: [-1, -1, -1, -1, 1.5, 2], y: [0, 0, 0, 1, 1, 0] }
     const fitted = await run(fit(model(layer, Likelihood.bernoulli({ mistakes: 1e-9 })), labels, { steps: 0 }))
     const expected = [

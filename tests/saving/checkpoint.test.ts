@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
-import { type Checkpoint, fit, Kernel, parameters, run } from '../../src/index.js'
+import { type Checkpoint, fit, Kernel, Likelihood, parameters, run } from '../../src/index.js'
 import { expectClose, expectFailure } from '../support/expectations.support.js'
 import { gp } from '../support/problems.support.js'
 import { data, resumable } from './resumable.support.js'
@@ -34,8 +34,14 @@ describe.each(Object.entries(resumable))('a fit by %s', (_name, start) => {
 
 it.each(['adam', 'lbfgs'] as const)('a checkpoint of format version 1 resumes (%s)', async (name) => {
   const checkpoint = inMemory(readFileSync(new URL(`fixtures/version-1/${name}.checkpoint`, import.meta.url)))
+  // That fit began from the defaults, as one does now if they are written out.
+  const kernel = () => Kernel.rbf({ variance: 1, lengthscale: 1 })
+  const whole = await run(resumable[name]({}, kernel, Likelihood.gaussian({ variance: name === 'adam' ? 0.05 : 0.1 })))
+  const resumed = await run(resumable[name]({ checkpoint }))
   // The first steps ran on another machine, whose rounding a few further steps magnify.
-  expectClose(parameters(await run(resumable[name]({ checkpoint }))), parameters(await run(resumable[name]({}))), 1e-6)
+  expectClose(parameters(resumed), parameters(whole), 1e-6)
+  // What it wrote on the way is a checkpoint of the same fit.
+  expect(parameters(await run(resumable[name]({ checkpoint })))).toEqual(parameters(resumed))
 })
 
 it('a checkpoint of another fit is refused, and left alone', async () => {

@@ -143,7 +143,6 @@ describe('a spec', () => {
     expect(Spec.encode(Kernel.periodic({ lengthscale: 2, period: Param.fixed(1) }))).toEqual({
       version: 1,
       kind: 'Kernel.periodic',
-      variance: 1,
       lengthscale: 2,
       period: { kind: 'Param.fixed', value: 1 },
     })
@@ -257,7 +256,7 @@ describe('decoding', () => {
 
 describe('printing', () => {
   const kernel = Kernel.product(
-    Kernel.sum(Kernel.linear(), Kernel.white({ variance: Param.fixed(2) })),
+    Kernel.sum(Kernel.linear({ variance: 1 }), Kernel.white({ variance: Param.fixed(2) })),
     Kernel.constant({ variance: Param.positive(1 / 3, { name: 'level', prior: Prior.gamma({ shape: 2 }) }) }),
   )
   const formula =

@@ -169,7 +169,7 @@ describe('the optimum that fit finds', () => {
 describe("a model's training defaults", () => {
   const training = { objective: Objective.leaveOneOut(), optimizer: Optimizer.adam({ rate: 0.05 }), steps: 3 }
   const plain = smooth()
-  const recipe = model(Process.gp(Kernel.rbf()), Likelihood.gaussian(), { training })
+  const recipe = model(Process.gp(Kernel.rbf()), Likelihood.gaussian({ variance: 0.1 }), { training })
   const bare = gp(Kernel.rbf())
 
   it.each([{}, { steps: 5 }, { objective: Objective.exact() }, { optimizer: Optimizer.lbfgs() }])(

@@ -1,0 +1,62 @@
+import type { Nested } from '../tensor/number-array.js'
+
+/** Some numbers of the training data, in the model's units. */
+export interface Column {
+  /** At a sample of the rows, which is the same for every column. */
+  readonly values: Float64Array
+  readonly mean: number
+  /** 0 if the column is constant. */
+  readonly deviation: number
+}
+
+/** A peak of the periodogram of y along one column. */
+export interface Cycle {
+  readonly column: number
+  readonly period: number
+  /** The range of that column. */
+  readonly span: number
+}
+
+/** The training data as they reach one part of a model, in the model's units. Spread it to change what inner parts get. */
+export interface StartData {
+  /** The columns of x. Empty where they are not known, as behind a network. */
+  readonly columns: readonly Column[]
+  /** Each output's targets through the likelihood's link. Its `values` are NaN at the rows that lack it. */
+  readonly targets: readonly Column[]
+  /** The variance that this part is to explain. */
+  readonly variance: number
+  /** The distance of the targets from the prior mean, which this part is to carry too. */
+  readonly level: number
+  /** The share of the targets' variance to take for noise. */
+  readonly noiseShare: number
+  /** One lengthscale for all columns, between the spacing of the rows and their spread. */
+  readonly lengthscale: number
+  /** Which of a fit's starts this is, from 0. */
+  readonly attempt: number
+  /** A lengthscale for each column. */
+  lengthscales(): number[]
+  /** The strongest peaks of the periodogram, in the order in which to use them. */
+  cycles(): readonly Cycle[]
+  /** The same data with these columns alone, and their lengthscale. */
+  select(columns: readonly number[]): StartData
+  /** @internal Where the lengthscale lies, on a log scale from the shortest (0) to the longest (1). */
+  readonly position: number
+  /** @internal A factor on every lengthscale, which sets the terms of a sum apart. */
+  readonly stretch: number
+  /** @internal The inducing points, which limit the detail that can be resolved. */
+  readonly inducing?: number
+  /** @internal The cycles that earlier terms of a sum have taken. */
+  readonly cyclesTaken: number
+}
+
+/**
+ * A parameter's initial value; one number serves every element. `unit` is the size of a natural step in the value, or in
+ * its logarithm if it is positive, and scales the optimiser's steps. It may be a list along the last axis.
+ */
+export type Start = Nested | { readonly value?: Nested; readonly unit?: number | readonly number[] }
+
+/** For each parameter its start, and for each inner part, or each in a list, its data if they differ from this part's. */
+export type Starts<Params extends PropertyKey = string, Parts extends PropertyKey = string> = {
+  readonly [Key in Params | Parts]?:
+    (Key extends Params ? Start : never) | (Key extends Parts ? StartData | readonly StartData[] : never)
+}

@@ -1,0 +1,81 @@
+import { type Component, isComponent, isParam } from '../component/component.js'
+import type { Param } from '../component/param.js'
+import type { Start, StartData } from '../component/start.js'
+import { type Paths, pathTo } from '../component/tree.js'
+import { asStochosError, failure } from '../errors.js'
+import { lookup } from '../lookup.js'
+import { fromNested, type NumberArray } from '../tensor/number-array.js'
+import { sizeOf } from '../tensor/shape.js'
+import { quote } from '../wording.js'
+
+/** What a definition's `start` proposes for one parameter. */
+export interface Proposal {
+  readonly value?: NumberArray
+  /** The size of a step in the optimiser's numbers, repeated along the elements. */
+  readonly unit?: Float64Array
+  /** The parameter's name in its definition, and the data that reach it. */
+  readonly key: string
+  readonly owner: Component
+  readonly data: StartData
+}
+
+const numbersIn = (given: unknown, place: string): NumberArray | undefined => {
+  const array = given === undefined ? undefined : fromNested(given)
+  // Extreme data can overflow a formula. The default then stands.
+  if (array || given === undefined) return array?.data.length && array.data.every(Number.isFinite) ? array : undefined
+  const remedy = 'Return a number, a list of numbers or { value, unit }'
+  throw failure('ModelError', { place, problem: `its definition's start gave ${quote(given)}`, remedy })
+}
+
+/** A proposed value in the shape of the parameter, if it can take that shape. */
+const shaped = (param: Param, value: NumberArray | undefined): NumberArray | undefined => {
+  const shape = fromNested(param.value)?.shape
+  if (!shape || !value) return value
+  if (value.data.length === 1) return { shape, data: new Float64Array(sizeOf(shape)).fill(value.data[0]) }
+  return value.data.length === sizeOf(shape) ? { shape, data: value.data } : undefined
+}
+
+/**
+ * Asks every definition for its starts, from the root inwards. A definition with no `start` may transform its inputs in
+ * any way, so the parts inside it are not asked. A tied parameter has the proposal of the first place that reaches it.
+ */
+export const proposalsFor = (root: Component, paths: Paths, rootData: StartData): Map<Param, Proposal> => {
+  const proposals = new Map<Param, Proposal>()
+  const visited = new Set<Component>()
+  const visit = (owner: Component, data: StartData): void => {
+    if (visited.has(owner) || !owner.definition.start) return
+    visited.add(owner)
+    const path = lookup(paths, owner)
+    let starts: Readonly<Record<string, unknown>>
+    try {
+      starts = owner.definition.start(data, owner.args) ?? {}
+    } catch (thrown) {
+      throw asStochosError(thrown, `${path} (${owner.name}), start`)
+    }
+    for (const [key, start] of Object.entries(starts)) {
+      const [param, place] = [owner.args[key], pathTo(path, key)]
+      if (!(key in owner.args)) {
+        const remedy = `Return some of: ${Object.keys(owner.args).join(', ')}`
+        throw failure('ModelError', {
+          place,
+          problem: "its definition's start names it, and does not declare it",
+          remedy,
+        })
+      }
+      if (!isParam(param) || start === undefined || proposals.has(param)) continue
+      const isRecord = typeof start === 'object' && start !== null && ('value' in start || 'unit' in start)
+      const given = (isRecord ? start : { value: start }) as Extract<Start, { unit?: unknown }>
+      const [value, unit] = [given.value, given.unit].map((numbers) => numbersIn(numbers, place))
+      const steps = unit?.data.every((size) => size > 0) ? unit.data : undefined
+      proposals.set(param, { value: shaped(param, value), unit: steps, key, owner, data })
+    }
+    for (const [key, argument] of Object.entries(owner.args)) {
+      const given = (starts[key] ?? data) as StartData | StartData[]
+      ;[argument].flat().forEach((part, place) => {
+        if (isComponent(part)) visit(part, Array.isArray(given) ? (given[place] ?? data) : given)
+      })
+    }
+  }
+  visit(root, rootData)
+  return proposals
+}

@@ -1,0 +1,67 @@
+import type { Column } from '../component/start.js'
+
+/** How the rows lie. Rows that repeat count once. */
+export interface Spacing {
+  /** The root mean square distance from the centre. */
+  readonly spread: number
+  /** The median distance from a row to its second nearest, which in one column is about the gap between rows, even or not. */
+  readonly nearest: number
+  readonly distinct: number
+}
+
+/** The rows whose neighbours are found. */
+const probes = 48
+
+export const median = (values: readonly number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1]
+
+/** The first of each set of equal rows. */
+export const distinctRows = (columns: readonly Column[]): number[] => {
+  const rows = Array.from(columns[0]?.values ?? [], (_, row) => row)
+  const compare = (first: number, second: number): number => {
+    for (const { values } of columns) if (values[first] !== values[second]) return values[first] - values[second]
+    return 0
+  }
+  return rows.sort(compare).filter((row, place, sorted) => place === 0 || compare(sorted[place - 1], row) !== 0)
+}
+
+/** The squared distance from one row to every row, with each column divided by its unit. */
+export const squaredDistancesFrom = (
+  row: number,
+  columns: readonly Column[],
+  units: readonly number[],
+): Float64Array => {
+  const squares = new Float64Array(columns[0].values.length)
+  columns.forEach(({ values }, column) => {
+    const [own, inverse] = [values[row], 1 / units[column]]
+    for (let other = 0; other < squares.length; other++) squares[other] += ((values[other] - own) * inverse) ** 2
+  })
+  return squares
+}
+
+/** Each column's deviation, or 1 if it is constant. */
+export const unitsOf = (columns: readonly Column[]): number[] => columns.map(({ deviation }) => deviation || 1)
+
+const measure = (columns: readonly Column[], standardised: boolean): Spacing => {
+  const spread = Math.hypot(...columns.map(({ deviation }) => (standardised ? Math.sign(deviation) : deviation)))
+  const rows = distinctRows(columns)
+  if (rows.length < 2 || spread === 0) return { spread: spread || 1, nearest: spread || 1, distinct: 1 }
+  // Distances are taken in units of the spread, so that their squares neither overflow nor vanish.
+  const units = standardised ? unitsOf(columns).map((unit) => unit * spread) : columns.map(() => spread)
+  const stride = Math.ceil(rows.length / probes)
+  const gaps = rows
+    .filter((_, place) => place % stride === 0)
+    .map((row) => {
+      const squares = squaredDistancesFrom(row, columns, units)
+      return Float64Array.from(rows, (other) => squares[other]).sort()[Math.min(2, rows.length - 1)]
+    })
+  return { spread, nearest: spread * Math.sqrt(median(gaps)), distinct: rows.length }
+}
+
+const measured = new WeakMap<readonly Column[], Spacing[]>()
+
+/** In the columns' own units or, if `standardised`, in their deviations. */
+export const spacingOf = (columns: readonly Column[], standardised: boolean = false): Spacing => {
+  const known = measured.get(columns) ?? []
+  measured.set(columns, known)
+  return (known[Number(standardised)] ??= measure(columns, standardised))
+}

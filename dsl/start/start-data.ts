@@ -1,0 +1,113 @@
+import type { Column, Cycle, StartData } from '../component/start.js'
+import { range } from '../tensor/shape.js'
+import { cyclesOf } from './periodogram.js'
+import { spacingOf, unitsOf } from './spacing.js'
+
+/** The starts that a fit may look at. The first is used where there is only one, and the next two have the shortest scale. */
+export const attempts: readonly Pick<StartData, 'position' | 'noiseShare'>[] = [
+  { position: 0.3, noiseShare: 0.1 },
+  { position: 0, noiseShare: 0.005 },
+  { position: 0, noiseShare: 0.2 },
+  { position: 0.6, noiseShare: 0.02 },
+  { position: 0.9, noiseShare: 0.3 },
+]
+
+export const geometricMean = (values: readonly number[]): number =>
+  values[0] * Math.exp(values.reduce((total, value) => total + Math.log(value / values[0]), 0) / values.length)
+
+/** The variance of a target. A constant one has only its size to go by. */
+export const varianceOf = ({ mean, deviation }: Column): number => (deviation || mean || 1) ** 2
+
+const lengthscaleOf = ({ columns, position, stretch, inducing, attempt }: StartData, standardised: boolean): number => {
+  const { spread, nearest, distinct } = spacingOf(columns, standardised)
+  const shortest = Math.min(2.5 * nearest, spread / 2)
+  const free = shortest * ((2 * spread) / shortest) ** position
+  if (inducing === undefined) return stretch * free
+  // m points in d columns are m^(1/d) times closer than their spread. A lengthscale far below that leaves no gradient,
+  // and one far above it takes fine detail for noise.
+  const varying = columns.filter(({ deviation }) => deviation > 0).length || 1
+  const resolved = spread * Math.min(1, 5 * Math.min(inducing, distinct) ** (-1 / varying))
+  return stretch * (attempt === 0 ? resolved : Math.max(resolved, free))
+}
+
+/** The same data after a change to what the lengthscale depends on. */
+export const changed = (data: StartData, changes: Partial<StartData>): StartData => {
+  const next = { ...data, ...changes }
+  return { ...next, lengthscale: lengthscaleOf(next, false) }
+}
+
+/** For a part whose inputs are not known, and are taken to be of order 1. */
+export const withoutInputs = (data: StartData): StartData => ({ ...data, columns: [], lengthscale: 1 })
+
+/** The strongest peak may be a harmonic, or the second strongest the true one, so later starts try those. */
+const inOrderOfUse = (cycles: readonly Cycle[], attempt: number): readonly Cycle[] => {
+  const [first, second, ...rest] = cycles
+  if (first && attempt === 3) return [{ ...first, period: 2 * first.period }, ...cycles.slice(1)]
+  return second && attempt === 4 ? [second, first, ...rest] : cycles
+}
+
+/** The data of a whole model, for one of `attempts`. */
+export const startData = (columns: readonly Column[], targets: readonly Column[], attempt: number): StartData => {
+  const data: StartData = {
+    ...attempts[attempt],
+    columns,
+    targets,
+    attempt,
+    variance: targets.length > 0 ? geometricMean(targets.map(varianceOf)) : 1,
+    level: 0,
+    lengthscale: 1,
+    stretch: 1,
+    cyclesTaken: 0,
+    lengthscales() {
+      const shared = lengthscaleOf(this, true)
+      return unitsOf(this.columns).map((unit) => unit * shared)
+    },
+    cycles() {
+      return inOrderOfUse(cyclesOf(this.columns, this.targets[0]), attempt).slice(this.cyclesTaken)
+    },
+    select(chosen) {
+      const kept = chosen.flatMap((column) => this.columns[column] ?? [])
+      return kept.length === chosen.length ? changed(this, { columns: kept }) : withoutInputs(this)
+    },
+  }
+  return changed(data, {})
+}
+
+/** The mean and the population deviation of the values that are not NaN. Values that differ by rounding alone are constant. */
+export const momentsOf = (values: Float64Array, weights?: Float64Array): Omit<Column, 'values'> => {
+  const origin = values.find((value) => !Number.isNaN(value)) ?? 0
+  let [count, total, extent, squares] = [0, 0, 0, 0]
+  for (let row = 0; row < values.length; row++) {
+    const [value, weight] = [values[row], weights?.[row] ?? 1]
+    if (Number.isNaN(value) || weight === 0) continue
+    count += weight
+    total += weight * (value - origin)
+    extent = Math.max(extent, Math.abs(value - origin))
+  }
+  if (extent === 0) return { mean: origin, deviation: 0 }
+  const mean = origin + total / count
+  // In units of the extent, squares neither overflow nor vanish. Dividing by a power of 2 rounds nothing.
+  const unit = 2 ** Math.floor(Math.log2(extent))
+  for (let row = 0; row < values.length; row++)
+    if (!Number.isNaN(values[row])) squares += (weights?.[row] ?? 1) * ((values[row] - mean) / unit) ** 2
+  const deviation = unit * Math.sqrt(squares / count)
+  return { mean, deviation: deviation > 4 * Number.EPSILON * Math.abs(mean) ? deviation : 0 }
+}
+
+/** The slopes of least squares of a target on the columns, by coordinate descent with a ridge of one row. */
+export const slopesOf = (columns: readonly Column[], target: Column): number[] => {
+  const rows = range(target.values.length).filter((row) => !Number.isNaN(target.values[row]))
+  const residuals = rows.map((row) => target.values[row] - target.mean)
+  const units = unitsOf(columns)
+  const weights = columns.map(() => 0)
+  for (let sweep = 0; sweep < 10 && rows.length > 2 * columns.length; sweep++) {
+    columns.forEach(({ values, mean }, column) => {
+      const z = rows.map((row) => (values[row] - mean) / units[column])
+      const overlap = z.reduce((total, value, place) => total + value * residuals[place], -weights[column])
+      const step = overlap / z.reduce((total, value) => total + value ** 2, 1)
+      z.forEach((value, place) => (residuals[place] -= step * value))
+      weights[column] += step
+    })
+  }
+  return weights.map((weight, column) => weight / units[column])
+}

@@ -1,0 +1,10 @@
+/** A sign that a fit is not to be trusted, or does not mean what was meant. */
+export interface Warning {
+  /**
+   * One of 'all-noise', 'short-lengthscale', 'collapsed-noise', 'stalled', 'diverged', 'still-improving',
+   * 'unknown-field' and 'standardized-units'. Later releases may add more.
+   */
+  readonly code: string
+  /** What was seen, and the remedy. */
+  readonly message: string
+}

@@ -1,0 +1,83 @@
+import { isParam } from '../../dsl/component/component.js'
+import { numbersOf, rangeOf } from '../../dsl/component/constraint.js'
+import type { Param } from '../../dsl/component/param.js'
+import { validate } from '../../dsl/component/tree.js'
+import { type Proposal, proposalsFor } from '../../dsl/start/proposals.js'
+import { attempts, startData } from '../../dsl/start/start-data.js'
+import type { NumberArray } from '../../dsl/tensor/number-array.js'
+import { range } from '../../dsl/tensor/shape.js'
+import { type ModelState, withValues } from '../model/state.js'
+import type { Survey } from './survey.js'
+
+export type Values = ReadonlyMap<Param, NumberArray>
+
+/** Where a fit begins. The maps are by the parameters of `state`. */
+export interface Beginning {
+  readonly state: ModelState
+  /** The size of a step in the optimiser's numbers, where it is not 1. */
+  readonly units: ReadonlyMap<Param, Float64Array>
+  /** Other values to look at, beginning with those of the shortest scale. */
+  readonly alternatives: readonly Values[]
+  /** The values that the data suggest, also for parameters that start elsewhere. */
+  readonly typical: Values
+}
+
+export const asWritten = (state: ModelState): Beginning => ({
+  state,
+  units: new Map(),
+  alternatives: [],
+  typical: new Map(),
+})
+
+const isLeftOut = (param: Param): boolean =>
+  param.value === undefined || (param.trainable && param.origin === 'default')
+
+/** A value is taken only if it lies inside the parameter's range. */
+const valuesIn = (proposals: ReadonlyMap<Param, Proposal>, wanted: (param: Param) => boolean): Values =>
+  new Map(
+    [...proposals].flatMap(([param, { value }]) => {
+      const [lower, upper] = rangeOf(param)
+      return wanted(param) && value?.data.every((one) => one > lower && one < upper) ? [[param, value] as const] : []
+    }),
+  )
+
+/**
+ * Starts from the data every value that was left out. With `explores`, the fit is stochos's own search, and gets
+ * alternatives: for those values or, if the model has been fitted, for all of its trainable ones.
+ */
+export const beginningOf = (before: ModelState, { columns, targets }: Survey, explores: boolean): Beginning => {
+  const paths = validate(before.model, '')
+  const params = [...paths.keys()].filter(isParam)
+  const [first, ...others] = range(explores ? attempts.length : 1).map((attempt) =>
+    proposalsFor(before.model, paths, startData(columns, targets, attempt)),
+  )
+  const started = valuesIn(first, isLeftOut)
+  const state = withValues(before, started, true)
+  const later = [...validate(state.model, '').keys()].filter(isParam)
+  const counterparts = new Map(params.map((param, place) => [param, later[place]]))
+  const carried = <Value>(map: Iterable<readonly [Param, Value]>): Map<Param, Value> =>
+    new Map([...map].map(([param, value]) => [counterparts.get(param) ?? param, value]))
+
+  const defaults = params.filter((param) => param.value !== undefined && isLeftOut(param))
+  const isRefit = before.environment !== undefined && defaults.length === 0
+  const mayMove = (param: Param): boolean => (isRefit ? param.trainable : isLeftOut(param))
+  // If some part cannot start from the data, the others' starts may not suit its defaults, so all defaults are tried too.
+  const unstarted = defaults.some((param) => !started.has(param))
+  const written = new Map(defaults.map((param) => [param, numbersOf(param) as NumberArray]))
+  const alternatives = [
+    ...(isRefit ? [...others, first] : others).map((proposals) => valuesIn(proposals, mayMove)),
+    ...(unstarted ? [written] : []),
+  ]
+  // To a given optimiser, a given number stays in its own unit.
+  const units = [...first].flatMap(([param, { unit }]) =>
+    unit?.some((size) => Math.abs(size - 1) > 1e-9) && (explores || isLeftOut(param) || param.origin)
+      ? [[param, unit] as const]
+      : [],
+  )
+  return {
+    state,
+    units: carried(units),
+    alternatives: explores ? alternatives.map(carried) : [],
+    typical: carried(valuesIn(first, () => true)),
+  }
+}

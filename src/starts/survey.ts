@@ -1,0 +1,67 @@
+import type { Column } from '../../dsl/component/start.js'
+import type { Likelihood } from '../../dsl/likelihood/likelihood.js'
+import { momentsOf } from '../../dsl/start/start-data.js'
+import type { NumberArray } from '../../dsl/tensor/number-array.js'
+import { range } from '../../dsl/tensor/shape.js'
+import { scalingWith } from '../checks/data.js'
+import { type Dataset, rowCount } from '../data/dataset.js'
+import type { Scaling, Unit } from '../data/scaling.js'
+import { epochs } from '../draws.js'
+import type { ModelState } from '../model/state.js'
+import type { Environment } from '../runtime/session.js'
+import { withSharedCentres } from './centres.js'
+
+/** The training data in the model's units: the columns of x, and each output's targets on the scale of the process. */
+export interface Survey {
+  readonly scaling: Scaling
+  readonly columns: readonly Column[]
+  readonly targets: readonly Column[]
+}
+
+/** Distances and periodograms read a sample of the rows, so that their cost does not grow with the data. */
+const sampleSize = (columns: number): number => Math.max(512, Math.min(4096, Math.floor(2 ** 18 / columns)))
+
+const inUnit = (values: Float64Array, { centre, spread }: Unit): Float64Array => {
+  for (let row = 0; row < values.length; row++) values[row] = (values[row] - centre) / spread
+  return values
+}
+
+/** One output's values at every row, and NaN where a row observed another. */
+const valuesOf = ({ output }: Dataset, y: NumberArray, wanted: number): Float64Array =>
+  new Float64Array(y.shape[0]).map((_, row) =>
+    output ? (output.data[row] === wanted ? y.data[row] : NaN) : y.data[row * y.shape[1] + wanted],
+  )
+
+export const survey = (state: ModelState, dataset: Dataset, environment: Environment): Survey => {
+  const { model } = state
+  const scaling = state.scaling ?? withSharedCentres(scalingWith(state, dataset, environment), dataset, model)
+  const [rows, width] = [rowCount(dataset), dataset.x.shape[1]]
+  const size = sampleSize(width)
+  const chosen = rows <= size ? range(rows) : epochs(rows, size, 0, 'starting rows')(0)
+  const columnOf = (all: Float64Array): Column => ({
+    ...momentsOf(all, dataset.weights?.data),
+    values: Float64Array.from(chosen, (row) => all[row]),
+  })
+  const columns = range(width).map((column) => {
+    const values = new Float64Array(rows)
+    for (let row = 0; row < rows; row++) values[row] = dataset.x.data[row * width + column]
+    return columnOf(inUnit(values, scaling.x[column]))
+  })
+
+  const { link, support } = model.args.likelihood as Likelihood<string, number>
+  if (!link) return { scaling, columns, targets: [] }
+  const targets = range(model.targets).map((output): Column => {
+    const y = inUnit(valuesOf(dataset, dataset.y, output), scaling.y[output])
+    const offset = dataset.offset && valuesOf(dataset, dataset.offset, output)
+    const latent = (value: number, row: number): number => link(value) - (offset?.[row] ?? 0) / scaling.y[output].spread
+    if (support === 'real' || support === 'positive') return columnOf(y.map(latent))
+    // A link is infinite at a rate of 0 and at a share of 0 or 1, so half an observation is added.
+    const mean = (rows * columnOf(y).mean + 0.5) / (rows + 1)
+    // Labels say where f is positive, and nothing of its size.
+    if (support !== 'counts')
+      return { ...columnOf(y), mean: link(mean) - (offset ? columnOf(offset).mean : 0), deviation: 1 }
+    const counts = columnOf(y.map((count, row) => latent(Math.max(count, Math.min(0.5, mean)), row)))
+    return { ...counts, deviation: counts.deviation || 1 }
+  })
+  return { scaling, columns, targets }
+}

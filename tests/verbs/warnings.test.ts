@@ -1,0 +1,137 @@
+import { describe, expect, it } from 'vitest'
+import {
+  condition,
+  Data,
+  fit,
+  freeze,
+  Kernel,
+  learned,
+  Likelihood,
+  load,
+  Mean,
+  model,
+  Models,
+  Optimizer,
+  Param,
+  Process,
+  run,
+  save,
+  Tensor,
+} from '../../src/index.js'
+import { unfinished } from '../../src/warnings/progress.js'
+import { observed, range, seeded } from '../support/random.support.js'
+
+const plain = (kernel: Kernel, options = {}, mean?) =>
+  model(Process.gp(kernel, { mean }), Likelihood.gaussian(), options)
+const codesOf = async (subject, data, options = {}) =>
+  (await run(fit(subject, data, options))).warnings.map(({ code }) => code)
+
+const x = range(120, (row) => row / 119)
+const [fast, slow] = [16, 2].map((halves) => observed(x, (t) => Math.sin(halves * Math.PI * t), 0.05))
+
+describe('a fit warns of', () => {
+  it('noise that has taken a signal, and not of noise that is all there is', async () => {
+    const stiff = plain(Kernel.rbf({ lengthscale: Param.fixed(3) }))
+    expect(await codesOf(stiff, fast)).toEqual(['all-noise'])
+    expect(
+      await codesOf(
+        stiff,
+        observed(x, () => 0, 1),
+      ),
+    ).toEqual([])
+  })
+
+  it('a lengthscale far below the spacing', async () => {
+    const { warnings } = await run(fit(plain(Kernel.rbf({ lengthscale: 1e-4 })), slow))
+    expect(warnings.find(({ code }) => code === 'short-lengthscale')?.message).toContain(
+      '84 times process.kernel.lengthscale',
+    )
+  })
+
+  it('noise that has collapsed, unless it is fixed', async () => {
+    const exact = observed(
+      x.filter((_, row) => row % 6 === 0),
+      (t) => Math.sin(5 * t),
+      0,
+    )
+    expect(await codesOf(plain(Kernel.matern32()), exact)).toContain('collapsed-noise')
+    const known = model(Process.gp(Kernel.matern32()), Likelihood.gaussian({ variance: Param.fixed(1e-10) }))
+    expect(await codesOf(known, exact)).toEqual([])
+  })
+
+  it('too few steps, and not of enough', async () => {
+    expect(await codesOf(plain(Kernel.rbf()), slow, { steps: 2 })).toEqual(['still-improving'])
+    const sparse = Models.svgp({ inputs: 1, inducing: 10 })
+    expect(await codesOf(sparse, slow, { steps: 30 })).toEqual(['still-improving'])
+    expect(await codesOf(sparse, slow, { steps: 3000 })).toEqual([])
+  })
+
+  it('a stall that cut gains short, and a divergence', async () => {
+    const codesAfter = (history: number[]) =>
+      unfinished({ history, stopReason: 'stalled', byUpdates: false }).map(({ code }) => code)
+    expect([codesAfter([0, 1, 2, 3, 4, 5]), codesAfter([0, 5, 5, 5, 5, 5])]).toEqual([['stalled'], []])
+    expect(await codesOf(plain(Kernel.rbf()), slow, { optimizer: Optimizer.adam({ rate: 1e4 }) })).toContain('diverged')
+  })
+
+  it('an unknown field, and not of what a table brings', async () => {
+    const { warnings } = await run(fit(plain(Kernel.rbf()), { ...slow, exposure: x } as Data))
+    expect(warnings).toEqual([{ code: 'unknown-field', message: expect.stringContaining('exposure') }])
+    const table = Data.fromRecords(
+      x.map((t, row) => ({ t, v: slow.y[row] })),
+      { x: 't', y: 'v' },
+    )
+    expect(await codesOf(plain(Kernel.rbf()), table)).toEqual([])
+  })
+
+  it.each([
+    ['period', Kernel.periodic({ period: Param.fixed(12) }), undefined],
+    ['period', Kernel.periodic({ period: 12 }), undefined],
+    ['frequency', Kernel.spectralMixture({ frequency: [2] }), undefined],
+    ['offset', Kernel.polynomial({ offset: 3 }), undefined],
+    ['location', Kernel.changePoint(Kernel.rbf(), Kernel.rbf(), { location: 0.5 }), undefined],
+    ['slope', Kernel.rbf(), Mean.linear({ slope: [2] })],
+    ['mean', Kernel.rbf(), (point: Tensor) => Tensor.sum(point)],
+  ])('a %s that was given under a standardised x', async (name, kernel, mean) => {
+    const warningsUnder = async (standardize) =>
+      (await run(fit(plain(kernel, { standardize }, mean), slow, { steps: 0 }))).warnings
+    expect(await warningsUnder(true)).toEqual([{ code: 'standardized-units', message: expect.stringContaining(name) }])
+    expect(await warningsUnder({ y: true })).toEqual([])
+  })
+})
+
+it('a period that a fit found is not taken for a given one', async () => {
+  const kernel = Kernel.periodic()
+  const fitted = await run(fit(plain(kernel, { standardize: true }), fast))
+  for (const again of [
+    fitted,
+    await run(load(save(fitted))),
+    plain(freeze(learned(fitted, kernel)), { standardize: true }),
+  ])
+    expect(await codesOf(again, fast)).toEqual([])
+})
+
+it('warnings are printed, saved, and kept by conditioning', async () => {
+  const fitted = await run(fit(plain(Kernel.periodic({ period: 12 }), { standardize: true }), slow, { steps: 1 }))
+  expect(fitted.warnings.length).toBeGreaterThan(1)
+  for (const { message } of fitted.warnings) expect(String(fitted)).toContain(message)
+  expect((await run(load(save(fitted)))).warnings).toEqual(fitted.warnings)
+  expect((await run(condition(fitted, fast))).warnings).toEqual(fitted.warnings)
+})
+
+it('at most two of 40 ordinary fits have a warning', async () => {
+  let warned = 0
+  for (const seed of range(40, Number)) {
+    const draws = seeded(seed)
+    const [columns, rows, speed] = [1 + (seed % 3), 40 + 2 * seed, 2 + 6 * draws.uniform()]
+    const points = range(rows, () => range(columns, draws.uniform))
+    const data = observed(
+      points,
+      (point) => Math.sin(speed * point[0]) + point[columns - 1],
+      0.1 + 0.4 * draws.uniform(),
+      seed + 100,
+    )
+    const kernel = seed % 2 ? Kernel.rbf() : Kernel.matern52()
+    warned += Math.sign((await codesOf(plain(kernel, {}, Mean.constant()), data)).length)
+  }
+  expect(warned).toBeLessThanOrEqual(2)
+})
