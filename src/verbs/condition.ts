@@ -38,7 +38,7 @@ const conditioningVerb =
       const given = dataFor(named, data)
       const all = keepEarlier && before.conditioning ? joinData(before.conditioning.data, given) : given
       if (keepEarlier) requireSameCoding(before, data)
-      return fittedFrom({ ...(await conditionOn(named, all, environment)), warnings: afterConditioning(before, data) })
+      return fittedFrom({ ...(await conditionOn(named, all, environment)), warnings: afterConditioning(named, data) })
     })
 
 /** The same parameters, given these data in place of any earlier ones. No rows gives the prior. */

@@ -19,6 +19,7 @@ import { explorationOf } from '../training/exploration.js'
 import { type ProgressOptions, progressSettings } from '../training/monitor.js'
 import { optimize } from '../training/optimize.js'
 import { givenInStandardUnits, unknownFields } from '../warnings/inputs.js'
+import { labelsAsNumbers } from '../warnings/labels.js'
 import { implausibleValues } from '../warnings/parameters.js'
 import { unfinished } from '../warnings/progress.js'
 
@@ -92,6 +93,7 @@ export const fit = <Outputs extends number, Traits extends string>(
       const byUpdates = isUpdateRule(recipe.optimizer.rule)
       const warnings = [
         ...(dataset ? unknownFields(data) : []),
+        ...labelsAsNumbers(before),
         ...givenInStandardUnits(before),
         ...(dataset && history.length > 1
           ? implausibleValues(after.model, rows ?? survey(after, dataset, environment), !!dataset.noise)

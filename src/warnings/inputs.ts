@@ -6,6 +6,7 @@ import { quote } from '../../dsl/wording.js'
 import { dataFields } from '../data/dataset.js'
 import type { ModelState } from '../model/state.js'
 import type { Warning } from '../model/warning.js'
+import { labelsAsNumbers } from './labels.js'
 
 /** What `readCsv` and `Data.fromRecords` put beside the rows. */
 const descriptiveFields = ['coding', 'dropped', 'groups']
@@ -44,5 +45,6 @@ export const givenInStandardUnits = ({ model, environment, warnings = [] }: Mode
 export const afterConditioning = (before: ModelState, data: object): Warning[] => [
   ...unknownFields(data),
   ...givenInStandardUnits(before),
-  ...(before.warnings ?? []).filter((warning) => ![code, 'unknown-field'].includes(warning.code)),
+  ...labelsAsNumbers(before),
+  ...(before.warnings ?? []).filter((warning) => ![code, 'unknown-field', 'labels-as-numbers'].includes(warning.code)),
 ]

@@ -4,6 +4,7 @@ import { numbersOf } from '../../dsl/component/constraint.js'
 import type { Param } from '../../dsl/component/param.js'
 import type { Column } from '../../dsl/component/start.js'
 import { type Paths, validate } from '../../dsl/component/tree.js'
+import { isKernel } from '../../dsl/kernel/kernel.js'
 import type { Likelihood } from '../../dsl/likelihood/likelihood.js'
 import { lookup } from '../../dsl/lookup.js'
 import type { Model } from '../../dsl/model.js'
@@ -75,7 +76,7 @@ const isLengthscale = ({ value, data }: Proposal): boolean => {
 
 const lengthscaleWarnings = (model: Model<number>, paths: Paths, { columns, targets }: Survey): Warning[] =>
   [...proposalsFor(model, paths, startData(columns, targets, 0))].flatMap(([param, proposal]): Warning[] => {
-    if (!isLengthscale(proposal)) return []
+    if (!isLengthscale(proposal) || (isKernel(proposal.owner) && proposal.owner.categorical)) return []
     const { data, owner } = proposal
     // A term that has been switched off may have any lengthscale.
     const variance = owner.args.variance

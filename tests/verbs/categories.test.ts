@@ -3,6 +3,7 @@ import {
   condition,
   Data,
   fit,
+  type Fitted,
   gram,
   Kernel,
   Likelihood,
@@ -16,6 +17,7 @@ import {
   save,
   score,
   Spec,
+  type Verb,
 } from '../../src/index.js'
 import { plotEffect } from '../../src/plot/index.js'
 import { textsIn } from '../plot/reading.support.js'
@@ -91,6 +93,14 @@ describe('an exact GP on labels', () => {
     const fitted = await run(observe(await run(condition(gp, data)), Data.fromRecords(more, data.coding)))
     const { mean } = await run(predict(fitted, [{ site: 'another', time: 2 }, ...more]))
     expect(mean[1] - mean[0]).toBeGreaterThan(4)
+  })
+
+  it('is warned of where no kernel reads them as labels', async () => {
+    const ordered = model(Process.gp(Kernel.rbf()), Likelihood.gaussian())
+    const codes = async (made: Verb<Fitted>): Promise<string[]> => (await run(made)).warnings.map(({ code }) => code)
+    expect(await codes(condition(gp, data))).toEqual([])
+    expect(await codes(condition(ordered, data))).toEqual(['labels-as-numbers'])
+    expect(await codes(fit(ordered, data, { steps: 0 }))).toEqual(['labels-as-numbers'])
   })
 
   it('refuses measurements', async () => {
