@@ -51,9 +51,9 @@ export const classReader = (classes: readonly string[]): CellReader => {
 /** What two spellings of one label share. Between digits, a mark may tell two labels apart, as in 1.5 and 15. */
 const spellingOf = (label: string): string => folded(label).replace(/(?<!\d)[.,;:!\s]|[.,;:!\s](?!\d)|\p{C}/gu, '')
 
-/** A number among words is likely a code for a missing value. Any other text with a digit is likely a class. */
+/** Among words, -999 or 99 is a code for a missing value. Any other text with a digit may be a class, such as 0 among 'low' and 'high'. */
 const strayAmong = (classes: readonly string[], label: string): Refusal =>
-  (isNumeral(label) ? invalid : unsettled)(
+  (isNumeral(label) && /^(?:[-−]|99+$)/.test(label) ? invalid : unsettled)(
     `${quote(label)} has a digit, unlike the labels ${listed(classes)}`,
     'Correct it, or list all the labels in classes if it is one',
   )

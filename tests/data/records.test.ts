@@ -180,7 +180,10 @@ describe('labels', () => {
     expect(() => labelled(pets)).toThrow('row 2, column "label": "-999" has a digit, unlike the labels "cat", "dog"')
     const { y, coding, dropped } = labelled(pets, { dropInvalid: true })
     expect([y, coding.classes, dropped.length]).toEqual([[0, 1, 1, 0], ['cat', 'dog'], 1])
-    expect(() => labelled(['cat', 'dog', 'k9'], { dropInvalid: true })).toThrow('list all the labels in classes')
+    for (const maybeClass of ['k9', 0])
+      expect(() => labelled(['cat', 'dog', maybeClass], { dropInvalid: true })).toThrow(
+        'list all the labels in classes',
+      )
   })
 
   it('are not made of one code among measurements, however common', () => {
