@@ -109,7 +109,7 @@ it('resumes a study from its finished runs', () => {
 
 it('sets a baseline with one lengthscale beside the one with many, and the published figure', () => {
   const flags = ['--data', uci, '--runs', join(scratch, 'baselines'), '--sets', 'energy', '--splits', '1']
-  const printed = program('uci', 'baselines', ...flags, '--steps', '20', '--models', 'SGP,SGP isotropic')
+  const printed = program('uci', 'baselines', ...flags, '--steps', '300', '--models', 'SGP,SGP isotropic')
   const [, many, one] = /\| energy +\| (\S+) \(1\.07\) +\| (\S+) \(1\.07\)/.exec(printed) ?? []
   expect(Math.abs(Number(many) - Number(one)), printed).toBeGreaterThan(0)
 })

@@ -18,6 +18,8 @@ export interface Param<Value extends Nested | undefined = Nested | undefined> {
   readonly bounds?: Bounds
   /** @internal Unset if the user gave the value. Else it is still the 'default', or a fit has found it from the 'data'. */
   readonly origin?: 'default' | 'data'
+  /** @internal Its one default value stands for a list, with an entry for each column that a fit will find. */
+  readonly perColumn?: boolean
   /** @internal */
   readonly faults: readonly Fault[]
 }

@@ -5,6 +5,7 @@ import type { Param } from './param.js'
 import { quote } from '../wording.js'
 import { type Component, isComponent, isParam } from './component.js'
 import { requireShallow } from './nesting.js'
+import type { Prior } from './prior.js'
 import { within } from './setting.js'
 
 export type Part = Component | Param
@@ -67,12 +68,16 @@ export const mapParams = <Root extends Part>(
   transform: (param: Param) => Param,
 ): { result: Root; counterparts: Map<Part, Part> } => {
   const counterparts = new Map<Part, Part>()
+  const withPrior = (param: Param): Param =>
+    param.trainable && param.prior && partsOf(param.prior).length > 0
+      ? { ...param, prior: rebuild(param.prior) as Prior }
+      : param
   const rebuild = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(rebuild)
     if (!isParam(value) && !isComponent(value)) return value
     const rebuilt =
       counterparts.get(value) ??
-      (isParam(value) ? transform(value) : { ...value, args: mapValues(value.args, rebuild) })
+      (isParam(value) ? withPrior(transform(value)) : { ...value, args: mapValues(value.args, rebuild) })
     counterparts.set(value, rebuilt)
     return rebuilt
   }

@@ -159,7 +159,7 @@ export const define = <
     const smooth = typeof differentiable === 'function' ? differentiable(component.args) : differentiable
     const byColumn = singles
       .map((key) => component.args[key])
-      .some((given) => isParam(given) && Array.isArray(given.value))
+      .some((given) => isParam(given) && (Array.isArray(given.value) || given.perColumn))
     return {
       ...component,
       outputs,

@@ -8,7 +8,7 @@ import { changed, geometricMean, varianceOf } from '../start/start-data.js'
 import { fromNested } from '../tensor/number-array.js'
 import { range } from '../tensor/shape.js'
 
-const isList = (param: unknown): boolean => Array.isArray((param as Param).value)
+const isList = (param: unknown): boolean => Array.isArray((param as Param).value) || !!(param as Param).perColumn
 
 const isLeftOut = (param: unknown): boolean => isParam(param) && param.trainable && param.origin !== undefined
 

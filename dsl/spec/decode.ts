@@ -52,7 +52,7 @@ const params = { 'Param.positive': positive, 'Param.real': real, 'Param.fixed': 
 
 const paramOf = (
   kind: keyof typeof params,
-  { value, trainable, fromData, bounds, ...options }: Record<string, unknown>,
+  { value, trainable, fromData, perColumn, bounds, ...options }: Record<string, unknown>,
 ): Param => {
   const open = Array.isArray(bounds)
     ? bounds.map((bound, side) => bound ?? (side === 0 ? -Infinity : Infinity))
@@ -61,11 +61,15 @@ const paramOf = (
     ...options,
     ...(open !== undefined && { bounds: open as never }),
   })
-  const own = readSettings({ trainable: optional(boolean, true), fromData: optional(boolean) }, { trainable, fromData })
+  const own = readSettings(
+    { trainable: optional(boolean, true), fromData: optional(boolean), perColumn: optional(boolean) },
+    { trainable, fromData, perColumn },
+  )
   return {
     ...param,
     ...(value === undefined && { value: deferred().value }),
     ...(own.values.fromData && { origin: 'default' }),
+    ...(own.values.perColumn && { perColumn: true }),
     trainable: param.trainable && own.values.trainable,
     faults: [...param.faults, ...own.faults],
   }

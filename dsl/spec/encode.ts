@@ -37,7 +37,9 @@ const tiedParts = (parts: Iterable<Part>): Set<Part> => {
 }
 
 const sameButValue = (param: Param, initial: Param): boolean =>
-  (['constraint', 'trainable', 'name', 'prior', 'bounds'] as const).every((key) => param[key] === initial[key])
+  (['constraint', 'trainable', 'name', 'prior', 'bounds', 'perColumn'] as const).every(
+    (key) => param[key] === initial[key],
+  )
 
 /**
  * A part as JSON. `store` takes each parameter's value elsewhere, and gives what stands for it. Without it, a parameter
@@ -78,6 +80,7 @@ export const encode = (root: Component, store?: (name: string, value: Nested) =>
       ...fields({ name, prior, bounds: bounds?.map((bound) => (Number.isFinite(bound) ? bound : null)) }, path),
       ...(!trainable && !fixed && { trainable }),
       ...(param.origin === 'default' && { fromData: true }),
+      ...(param.perColumn && { perColumn: true }),
     }
   }
 

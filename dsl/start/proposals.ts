@@ -30,7 +30,7 @@ const numbersIn = (given: unknown, place: string): NumberArray | undefined => {
 /** A proposed value in the shape of the parameter, if it can take that shape. */
 const shaped = (param: Param, value: NumberArray | undefined): NumberArray | undefined => {
   const shape = fromNested(param.value)?.shape
-  if (!shape || !value) return value
+  if (!shape || !value || param.perColumn) return value
   if (value.data.length === 1) return { shape, data: new Float64Array(sizeOf(shape)).fill(value.data[0]) }
   return value.data.length === sizeOf(shape) ? { shape, data: value.data } : undefined
 }
@@ -72,6 +72,7 @@ export const proposalsFor = (root: Component, paths: Paths, rootData: StartData)
     for (const [key, argument] of Object.entries(owner.args)) {
       const given = (starts[key] ?? data) as StartData | StartData[]
       ;[argument].flat().forEach((part, place) => {
+        if (isParam(part) && part.prior) visit(part.prior, data)
         if (isComponent(part)) visit(part, Array.isArray(given) ? (given[place] ?? data) : given)
       })
     }

@@ -42,7 +42,11 @@ export const withoutInputs = (data: StartData): StartData => ({ ...data, columns
 /** The strongest peak may be a harmonic, or the second strongest the true one, so later starts try those. */
 const inOrderOfUse = (cycles: readonly Cycle[], attempt: number): readonly Cycle[] => {
   const [first, second, ...rest] = cycles
-  if (first && attempt === 3) return [{ ...first, period: 2 * first.period }, ...cycles.slice(1)]
+  // A fundamental has a peak of its own, at a half or a third of the frequency to within half a peak's width.
+  const isFundamental = ({ column, period, span }: Cycle): boolean =>
+    column === first.column && [2, 3].some((order) => Math.abs(span / period - span / (order * first.period)) < 0.5)
+  const fundamental = attempt === 3 && cycles.slice(1, 5).find(isFundamental)
+  if (fundamental) return [fundamental, ...cycles.filter((cycle) => cycle !== fundamental)]
   return second && attempt === 4 ? [second, first, ...rest] : cycles
 }
 

@@ -31,8 +31,10 @@ const namesByParam = ({ model, scaling, coding }: ModelState): Map<Param, string
 export const parameterTable = (state: ModelState): string => {
   const { model, conditioning } = state
   const byColumn = namesByParam(state)
-  const rows = [...validate(model, '')].flatMap(([part, name]) => {
-    if (!isParam(part) || part.value === undefined) return []
+  const parts = [...validate(model, '')]
+  const ofPriors = new Set(parts.flatMap(([part]) => (isParam(part) ? Object.values(part.prior?.args ?? {}) : [])))
+  const rows = parts.flatMap(([part, name]) => {
+    if (!isParam(part) || part.value === undefined || ofPriors.has(part)) return []
     const columns = byColumn.get(part)
     if (!columns) return [[name, showValue(part.value), constraintOf(part)]]
     const values = part.value as readonly number[]

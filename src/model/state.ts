@@ -44,7 +44,13 @@ export const withValues = (
     const value = values.get(param)
     if (!value) return param
     const found = fromData && param.trainable && (param.origin || param.value === undefined)
-    return { ...param, value: toNested(value), ...(found && { origin: 'data' }) }
+    const { perColumn, ...rest } = param
+    return {
+      ...rest,
+      ...(perColumn && value.shape.length === 0 && { perColumn }),
+      value: toNested(value),
+      ...(found && { origin: 'data' }),
+    }
   })
   const carried = [...state.counterparts].map(([written, was]): [Part, Part] => [written, counterparts.get(was) ?? was])
   return { ...state, model: result, counterparts: new Map(carried) }

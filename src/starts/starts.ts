@@ -60,7 +60,7 @@ export const beginningOf = (before: ModelState, { columns, targets }: Survey, ex
 
   const defaults = params.filter((param) => param.value !== undefined && isLeftOut(param))
   const isRefit = before.environment !== undefined && defaults.length === 0
-  const mayMove = (param: Param): boolean => (isRefit ? param.trainable : isLeftOut(param))
+  const mayMove = (param: Param): boolean => param.trainable && (isRefit || isLeftOut(param))
   // If some part cannot start from the data, the others' starts may not suit its defaults, so all defaults are tried too.
   const unstarted = defaults.some((param) => !started.has(param))
   const written = new Map(defaults.map((param) => [param, numbersOf(param) as NumberArray]))

@@ -43,7 +43,7 @@ export const unfinished = (ending: Ending): Warning[] => {
     return [{ code: 'diverged', message }]
   }
   // A search that had almost stopped gaining has only met rounding error.
-  if (stopReason === 'stalled' && (steps <= 3 || lastGain(history, 3) > 0.01)) {
+  if (stopReason === 'stalled' && (steps <= 3 || lastGain(history, 2) > 0.01)) {
     const message = `The fit stalled ${after}, while it was still improving. Give the noise variance a lower bound, use float64, or centre x and y.`
     return [{ code: 'stalled', message }]
   }

@@ -97,6 +97,7 @@ const examples = {
   robust: Models.dgp({ inputs: 2, likelihood: Likelihood.studentT() }),
   counts: Models.svgp({ inputs: 2, likelihood: Likelihood.poisson() }),
   labels: Models.vip({ inputs: 2, likelihood: Likelihood.bernoulli() }),
+  gp: Models.gp(),
   anp: Models.anp(small),
   banp: Models.banp(small),
   curves: Models.curves({ kind: 'periodic' }),

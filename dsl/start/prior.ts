@@ -1,0 +1,65 @@
+import { defineComponent } from '../component/component.js'
+import { frozen, type Param } from '../component/param.js'
+import type { Prior } from '../component/prior.js'
+import { oneOf, optional, positiveNumber, required } from '../component/setting.js'
+import type { StartData } from '../component/start.js'
+import * as T from '../tensor/index.js'
+import { fromNested } from '../tensor/number-array.js'
+import type { Tensor } from '../tensor/node.js'
+import { spacingOf, unitsOf } from './spacing.js'
+
+export interface ScaledPriorOptions {
+  /** What the median is a multiple of: each column's deviation times √columns, or the variance of y. */
+  readonly to: 'lengthscale' | 'variance'
+  /** Default 1. */
+  readonly median?: number
+  /** Of the logarithm. Default 1. */
+  readonly deviation?: number
+  /** A multiple below which the density falls steeply. Default: none. */
+  readonly least?: number
+}
+
+/** The distance between rows grows as √columns, so a lengthscale must too (Hvarfner, Hellsten and Nardi, 2024). */
+const sizesOf = ({ columns, variance }: StartData, to: unknown): number | number[] =>
+  to === 'variance' ? variance : unitsOf(columns).map((unit) => unit * spacingOf(columns, true).spread)
+
+/** The deviation of the logarithm below `least`. */
+const tailDeviation = 0.1
+
+const create = defineComponent(
+  'prior',
+  {
+    name: 'scaled',
+    params: { size: frozen() },
+    settings: {
+      to: required(oneOf('lengthscale', 'variance')),
+      median: optional(positiveNumber, 1),
+      deviation: optional(positiveNumber, 1),
+      least: optional(positiveNumber),
+    },
+    start: (data, { to }) => ({ size: sizesOf(data, to) }),
+  },
+  ({ size, median, deviation, least }, site) =>
+    (value: Tensor): Tensor => {
+      const own = fromNested((site.args.size as Param).value)?.shape ?? []
+      const centre = T.log(
+        T.mul(
+          median,
+          size(own, () => 1),
+        ),
+      )
+      // One lengthscale for all columns is held to their geometric mean.
+      const score = T.div(T.sub(T.log(value), value.shape.length === 0 ? T.mean(centre) : centre), deviation)
+      const shortfall = least ? T.maximum(0, T.sub(Math.log(least / median), T.mul(score, deviation))) : 0
+      const squares = T.add(T.square(score), T.square(T.div(shortfall, tailDeviation)))
+      return T.sub(T.mul(-0.5, squares), Math.log(deviation * Math.sqrt(2 * Math.PI)))
+    },
+)
+
+/**
+ * A normal density over the logarithm of the value, whose median is a multiple of a size that the first fit takes from
+ * the data. It means the same in any units.
+ *
+ * @example Param.positive(1, { prior: Prior.scaled({ to: 'lengthscale', deviation: 2 }) })
+ */
+export const scaled = (options: ScaledPriorOptions): Prior => ({ ...create(options), support: 'positive' })
