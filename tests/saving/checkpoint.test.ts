@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
-import { type Checkpoint, fit, Kernel, Likelihood, parameters, run } from '../../src/index.js'
+import { type Checkpoint, fit, Kernel, Likelihood, Models, parameters, run } from '../../src/index.js'
 import { expectClose, expectFailure } from '../support/expectations.support.js'
 import { gp } from '../support/problems.support.js'
 import { data, resumable } from './resumable.support.js'
@@ -42,6 +42,14 @@ it.each(['adam', 'lbfgs'] as const)('a checkpoint of format version 1 resumes (%
   expectClose(parameters(resumed), parameters(whole), 1e-6)
   // What it wrote on the way is a checkpoint of the same fit.
   expect(parameters(await run(resumable[name]({ checkpoint })))).toEqual(parameters(resumed))
+})
+
+it('a checkpoint of release 0.1.0 resumes although its preset has since gained a level', async () => {
+  const checkpoint = inMemory(readFileSync(new URL('fixtures/version-1/counts.checkpoint', import.meta.url)))
+  const counts = Models.svgp({ inputs: 1, inducing: 3, likelihood: Likelihood.poisson() })
+  const rows = { x: [0, 1, 2, 3, 4, 5], y: [20, 26, 31, 28, 19, 12] }
+  // The value at which the release ends the same fit.
+  expectClose((await run(fit(counts, rows, { steps: 12, checkpoint }))).value, -299.7448279735739, 1e-6)
 })
 
 it('a checkpoint of another fit is refused, and left alone', async () => {
