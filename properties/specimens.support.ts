@@ -155,6 +155,20 @@ const polynomial = (degree: number): Specimen => ({
       variance * (dot(x, y) + offset) ** degree,
 })
 
+/** The points are quarters, so four times them are labels. */
+const categorical: Specimen = {
+  name: 'categorical',
+  stationary: false,
+  kernel: ({ variance, lengthscale }) =>
+    Kernel.warp((point) => Tensor.mul(4, point))(Kernel.categorical({ variance, lengthscale })),
+  formula:
+    ({ variance, lengthscale }) =>
+    (x, y) => {
+      const lengthscales = x.map((_, column) => (Array.isArray(lengthscale) ? lengthscale[column] : lengthscale))
+      return variance * Math.exp(-total(x.map((value, column) => (value === y[column] ? 0 : 1 / lengthscales[column]))))
+    },
+}
+
 const white: Specimen = {
   name: 'white',
   stationary: true,
@@ -279,6 +293,7 @@ export const specimens: readonly Specimen[] = [
         variance,
   },
   white,
+  categorical,
   {
     name: 'spectralMixture',
     stationary: true,
