@@ -21,7 +21,7 @@ import {
 } from '../../src/index.js'
 import { plotEffect } from '../../src/plot/index.js'
 import { textsIn } from '../plot/reading.support.js'
-import { expectClose, expectFailure } from '../support/expectations.support.js'
+import { convergence, expectClose, expectFailure } from '../support/expectations.support.js'
 
 const levels = { a: 0, b: 3, c: -1, d: 2 }
 const records = Object.entries(levels).flatMap(([site, level]) =>
@@ -117,6 +117,14 @@ describe('a preset', () => {
     expect(textsIn(await run(plotEffect(fitted, { column: 'site' })))).toEqual(
       expect.arrayContaining(['a', 'b', 'c', 'd']),
     )
+  })
+
+  it('such as Models.gp does not depend on how the labels are numbered', async () => {
+    const renumbered = Data.fromRecords(records, { ...options, categories: { site: ['c', 'a', 'd', 'b'] } })
+    const [first, second] = [await run(fit(Models.gp(), data)), await run(fit(Models.gp(), renumbered))]
+    expect(String(first)).toContain('categorical')
+    const asked = ['a', 'c', 'new'].map((site) => ({ site, time: 2.5 }))
+    expectClose((await run(predict(second, asked))).mean, (await run(predict(first, asked))).mean, convergence)
   })
 
   it('does so in the first layer alone, also with no other column, and keeps a kernel that it was given', async () => {
