@@ -13,10 +13,10 @@ import { atAddress } from './dense/blas.js'
 import { loadDenseLibrary } from './dense/index.js'
 import { scratchBytes } from './dense/kernels/layout.js'
 import { compileFunctions, compileKernels, instantiate } from './instance.js'
-import { mostTasks } from './jobs.js'
+import { mostPieces } from './jobs.js'
 import { memoryOf, release } from './memory.js'
 import { writeModule } from './module-writer.js'
-import { partialBytes } from './stretches.js'
+import { partialBytes } from './chunks.js'
 import { findThreads, runnerOf } from './threads/runner.js'
 import { vectorize } from './vector-axis.js'
 
@@ -36,7 +36,7 @@ const compile = async (name: string, program: Program, blas: boolean, wanted?: n
   const library = await loadDenseLibrary(precision, blas)
   const pool = new ConstantPool(planned + partialBytes)
   const { functions, jobs } = writeModule(plan, { precision, addresses, partialsAddress: planned, pool, library })
-  const threads = jobs.some((tasks) => tasks.length > 1) ? await findThreads(wanted) : undefined
+  const threads = jobs.some((pieces) => pieces.length > 1) ? await findThreads(wanted) : undefined
   const scratchStart = 64 * Math.ceil((pool.address + pool.bytes) / 64)
   const scratches = Array.from({ length: threads?.count ?? 1 }, (_, thread) => scratchStart + thread * scratchBytes)
   const bytes = scratchStart + scratches.length * scratchBytes
@@ -116,8 +116,8 @@ const create = (blas: boolean, threads?: number): CpuBackend => {
 const backends: Partial<Record<string, CpuBackend>> = {}
 
 const threadCount = numberWhere(
-  `a whole number from 1 to ${mostTasks}`,
-  (value) => Number.isInteger(value) && value >= 1 && value <= mostTasks,
+  `a whole number from 1 to ${mostPieces}`,
+  (value) => Number.isInteger(value) && value >= 1 && value <= mostPieces,
 )
 
 /** The default backend: fused loops as WebAssembly SIMD, and matrix work in the system's BLAS or in WebAssembly. */

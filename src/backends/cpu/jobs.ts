@@ -2,24 +2,24 @@
 export type Call = readonly [name: string, ...values: number[]]
 
 /** Calls that one thread makes, in order. */
-export type Task = readonly Call[]
+export type Piece = readonly Call[]
 
-/** Tasks that may run at the same time. How a job is cut depends on shapes alone, never on the threads at hand. */
-export type Job = readonly Task[]
+/** Pieces that may run at the same time. How a job is cut depends on shapes alone, never on the threads at hand. */
+export type Job = readonly Piece[]
 
 export type Functions = Readonly<Record<string, (...values: number[]) => void>>
 
-export const mostTasks = 32
+export const mostPieces = 32
 
-export const serial = (jobs: readonly Job[]): Task => jobs.flat(2)
+export const serial = (jobs: readonly Job[]): Piece => jobs.flat(2)
 
-export const runTask = (functions: Functions, task: Task): void => {
-  for (const [name, ...values] of task) functions[name](...values)
+export const runPiece = (functions: Functions, piece: Piece): void => {
+  for (const [name, ...values] of piece) functions[name](...values)
 }
 
-/** How many tasks some work makes, each worth handing to another thread: a power of two, so that threads get equally many. */
-export const taskCount = (work: number, leastWork: number, most: number): number =>
-  2 ** Math.floor(Math.log2(Math.max(1, Math.min(work / leastWork, most, mostTasks))))
+/** How many pieces some work makes, each worth handing to another thread: a power of two, so that threads get equally many. */
+export const pieceCount = (work: number, leastWork: number, most: number): number =>
+  2 ** Math.floor(Math.log2(Math.max(1, Math.min(work / leastWork, most, mostPieces))))
 
 /** Cuts [0, length) into nearly equal ranges that start at multiples of `unit`. */
 export const cut = (length: number, count: number, unit: number = 1): [start: number, end: number][] => {

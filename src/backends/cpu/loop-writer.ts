@@ -8,8 +8,8 @@ import type { Count, FunctionWriter } from './function-writer.js'
 import type { Vector } from './math/vector-code.js'
 import { innerCost, variesAlong } from './vector-axis.js'
 
-/** The parameters of a function that runs a stretch of a loop's first axis. */
-export const stretch = { start: '(local.get 0)', length: '(local.get 1)', shift: '(local.get 2)' } as const
+/** The parameters of a function that runs a chunk of a loop's first axis. */
+export const chunk = { start: '(local.get 0)', length: '(local.get 1)', shift: '(local.get 2)' } as const
 
 /** How many vectors of the inner axis are computed side by side. Code for a small loop would cost more than it saves. */
 const groupSize = (loop: Loop, lanes: number): number => {
@@ -37,7 +37,7 @@ const addendsOf = ({ body, stores }: Loop, levels: readonly number[]): Set<numbe
 /**
  * Writes a fused loop as nested WebAssembly loops, the last axis in vectors. Reductions add to what their storage holds.
  * Each instruction sits in the outermost loop that it can, and accesses with equal strides share one pointer.
- * With `shifted`, the function runs one `stretch`, and the storages in that set lie `shift` bytes past their address.
+ * With `shifted`, the function runs one `chunk`, and the storages in that set lie `shift` bytes past their address.
  */
 export const writeLoop = (
   code: FunctionWriter,
@@ -58,14 +58,10 @@ export const writeLoop = (
   const patternOf = (at: Affine): string => `${at.strides} ${isShifted(at)}`
   const patterns = new Map(affinesOf(loop).map((at) => [patternOf(at), at]))
   /** For each pattern of strides, the bytes walked so far. */
-  let pointers = new Map(
-    [...patterns].map(([pattern, at]) => [pattern, isShifted(at) ? stretch.shift : '(i32.const 0)']),
-  )
-  /** The steps along each axis. Those of a stretch, and of a row up to the diagonal, are known only when it runs. */
-  const lengths: Count[] = shifted
-    ? extents.map((extent, axis) => (axis === 0 ? stretch.length : extent))
-    : [...extents]
-  const row = loop.belowDiagonal ? code.variable('i32', stretch.start) : undefined
+  let pointers = new Map([...patterns].map(([pattern, at]) => [pattern, isShifted(at) ? chunk.shift : '(i32.const 0)']))
+  /** The steps along each axis. Those of a chunk, and of a row up to the diagonal, are known only when it runs. */
+  const lengths: Count[] = shifted ? extents.map((extent, axis) => (axis === 0 ? chunk.length : extent)) : [...extents]
+  const row = loop.belowDiagonal ? code.variable('i32', chunk.start) : undefined
   if (row !== undefined) lengths[1] = `(local.get ${row})`
 
   /** One vector of a group: which it is, and how many of its lanes are real. */
@@ -195,7 +191,7 @@ export const writeLoop = (
       }))
     pointers = new Map([...outer, ...moving.map(({ pattern, local }) => [pattern, `(local.get ${local})`] as const)])
     const advance = (steps: Count): void => moving.forEach(({ local, bytes }) => code.advance(local, bytes, steps))
-    if (axis === 0 && shifted) advance(stretch.start)
+    if (axis === 0 && shifted) advance(chunk.start)
     if (axis === inner) writeInnermost(advance)
     else {
       code.repeat(lengths[axis], () => {

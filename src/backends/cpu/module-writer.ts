@@ -7,19 +7,19 @@ import type { ConstantPool } from './constant-pool.js'
 import type { DenseLibrary } from './dense/routines.js'
 import { FunctionWriter } from './function-writer.js'
 import { writeIndexing } from './indexing-writer.js'
-import { cut, type Job, taskCount } from './jobs.js'
-import { stretch, writeLoop } from './loop-writer.js'
+import { cut, type Job, pieceCount } from './jobs.js'
+import { chunk, writeLoop } from './loop-writer.js'
 import { productWork, writeProduct } from './product-writer.js'
 import { jobsFor } from './routine-jobs.js'
-import { divideLoop } from './stretches.js'
+import { divideLoop } from './chunks.js'
 
-/** Multiplications of small products that are worth a task. */
+/** Multiplications of small products that are worth a piece. */
 const leastProductWork = 60_000
 
 export interface ModuleSetting {
   readonly precision: Precision
   readonly addresses: ReadonlyMap<Storage, number>
-  /** Where the tasks of a loop keep their partial sums. */
+  /** Where the pieces of a loop keep their partial sums. */
   readonly partialsAddress: number
   readonly pool: ConstantPool
   readonly library: DenseLibrary
@@ -64,23 +64,23 @@ export const writeModule = (
         writeLoop(code, whole, addresses)
       })
     }
-    const { loop, stretches, partials, totals } = division
+    const { loop, chunks, partials, totals } = division
     for (const [storage, offset] of partials) addresses.set(storage, partialsAddress + offset)
     const [own, common] = [true, false].map((partial) =>
       loop.stores.filter(({ at, combine }) => combine && partials.has(at.storage) === partial),
     )
     if (common.length > 0) inTurn((code) => clear(code, common))
     const name = define(3, (code) => {
-      clear(code, own, stretch.shift)
+      clear(code, own, chunk.shift)
       writeLoop(code, loop, addresses, new Set(partials.keys()))
     })
-    add([stretches.map((values) => [[name, ...values]])])
+    add([chunks.map((values) => [[name, ...values]])])
     totals.forEach(addLoop)
   }
 
   const addProduct = (routine: Routine): void => {
     const batch = routine.result.shape.slice(0, -2)
-    const count = taskCount(sizeOf(batch) * productWork(routine), leastProductWork, Math.min(8, batch[0] ?? 1))
+    const count = pieceCount(sizeOf(batch) * productWork(routine), leastProductWork, Math.min(8, batch[0] ?? 1))
     if (count === 1) return inTurn((code) => writeProduct(code, routine, addresses, false))
     const name = define(2, (code) => writeProduct(code, routine, addresses, true))
     add([cut(batch[0], count).map(([start, end]) => [[name, start, end - start]])])

@@ -2,7 +2,7 @@ import { lookup } from '../../../dsl/lookup.js'
 import { range, sizeOf } from '../../../dsl/tensor/shape.js'
 import type { Routine, Storage, View } from '../../compiler/plan.js'
 import type { FunctionWriter } from './function-writer.js'
-import { stretch } from './loop-writer.js'
+import { chunk } from './loop-writer.js'
 
 /** The rows of a tile, by its width in vectors: its sums and one step's operands just fit into 16 registers. */
 const tileRows = [0, 6, 4]
@@ -17,7 +17,7 @@ const sidesOf = ({ operands: [left], result }: Routine): number[] => [
 export const productWork = (routine: Routine): number => sizeOf(sidesOf(routine))
 
 /**
- * Writes a batch of small products with its sizes and strides built in, for a `stretch` of its first axis if `shared`.
+ * Writes a batch of small products with its sizes and strides built in, for a `chunk` of its first axis if `shared`.
  * For such matrices a library spends longer on the call and on copying than on the arithmetic.
  */
 export const writeProduct = (
@@ -98,7 +98,7 @@ export const writeProduct = (
   const writeBatch = (axis: number, pointers: readonly string[]): void => {
     const batch = routine.result.shape.slice(0, -2)
     if (axis < batch.length) {
-      const times = shared && axis === 0 ? stretch.length : batch[axis]
+      const times = shared && axis === 0 ? chunk.length : batch[axis]
       return void walk(
         times,
         pointers,
@@ -119,7 +119,7 @@ export const writeProduct = (
 
   const startOf = (view: View): string =>
     shared
-      ? `(i32.add ${addressOf(view)} (i32.mul ${stretch.start} (i32.const ${view.strides[0] * width})))`
+      ? `(i32.add ${addressOf(view)} (i32.mul ${chunk.start} (i32.const ${view.strides[0] * width})))`
       : addressOf(view)
   writeBatch(0, views.map(startOf))
 }

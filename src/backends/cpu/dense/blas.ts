@@ -49,5 +49,5 @@ export const atAddress = (jobs: readonly Job[], base: number): Job[] => {
     call[0] === 'gemm'
       ? (call.map((part, place) => (addressPlaces.includes(place) ? base + Number(part) : part)) as unknown as Call)
       : call
-  return jobs.map((job) => job.map((task) => task.map(moved)))
+  return jobs.map((job) => job.map((piece) => piece.map(moved)))
 }

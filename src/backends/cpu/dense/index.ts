@@ -1,10 +1,10 @@
 import { bytesPerNumber, type Precision } from '../../../precision.js'
-import { cut, type Job, serial, taskCount } from '../jobs.js'
+import { cut, type Job, serial, pieceCount } from '../jobs.js'
 import { blasMultiply } from './blas.js'
 import { kernelCall } from './kernels/module.js'
 import { byPanels, type Machine } from './panels.js'
 import { kernelMultiply } from './product.js'
-import { factorise, invert, solve } from './recursion.js'
+import { factorize, invert, solve } from './recursion.js'
 import type { DenseLibrary, Matrix } from './routines.js'
 import { loadSystemBlas, type SystemBlas } from './system-blas.js'
 import { type View, viewOf } from './view.js'
@@ -19,14 +19,14 @@ const libraryOn = (bytes: number, blas: SystemBlas | undefined): DenseLibrary =>
   ]
   const mirror = ({ rows, address, rowBytes }: View): Job => [[kernelCall('mirror', rows, address, rowBytes)]]
 
-  /** A few problems are divided one after another. Of many, each task takes some whole. */
+  /** A few problems are divided one after another. Of many, each piece takes some whole. */
   const batch = <Problem>(
     problems: readonly Problem[],
     work: (problem: Problem) => number,
     plan: (problem: Problem) => Job[],
   ): Job[] => {
     if (problems.length < 4) return problems.flatMap(plan)
-    const count = taskCount(problems.length * work(problems[0]), machine.leastWork, Math.min(8, problems.length))
+    const count = pieceCount(problems.length * work(problems[0]), machine.leastWork, Math.min(8, problems.length))
     return [cut(problems.length, count).map((range) => serial(problems.slice(...range).flatMap(plan)))]
   }
   const cubic = ({ rows }: Matrix): number => rows ** 3
@@ -54,7 +54,7 @@ const libraryOn = (bytes: number, blas: SystemBlas | undefined): DenseLibrary =>
         ],
       ),
     cholesky: (matrices, lowerOnly) =>
-      batch(matrices, cubic, (matrix) => [...factorise(machine, view(matrix)), finish(view(matrix), lowerOnly)]),
+      batch(matrices, cubic, (matrix) => [...factorize(machine, view(matrix)), finish(view(matrix), lowerOnly)]),
     solve: (problems, transposed) =>
       batch(
         problems,

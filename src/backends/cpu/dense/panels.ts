@@ -1,13 +1,13 @@
 import type { Triangle, Triangles } from '../../../compiler/plan.js'
 import { opposite } from '../../../compiler/regions.js'
-import { type Call, cut, type Job, mostTasks, taskCount } from '../jobs.js'
+import { type Call, cut, type Job, mostPieces, pieceCount } from '../jobs.js'
 import type { Multiply, Product } from './product.js'
 import { columnsOf, rowsOf, type View } from './view.js'
 
 /** What the routines stand on. */
 export interface Machine {
   readonly multiply: Multiply
-  /** Multiplications that are worth a task. Infinite if `multiply` must stay on the calling thread. */
+  /** Multiplications that are worth a piece. Infinite if `multiply` must stay on the calling thread. */
   readonly leastWork: number
 }
 
@@ -16,7 +16,7 @@ const unit = 16
 
 /** Each panel copies the operand that all of them share, so a longer side makes longer panels as well as more. */
 const cutSide = ({ leastWork }: Machine, length: number, work: number): [number, number][] =>
-  cut(length, taskCount(work, leastWork, Math.sqrt(length) / 4), unit)
+  cut(length, pieceCount(work, leastWork, Math.sqrt(length) / 4), unit)
 
 /** Divides a triangular solve, whose right sides are independent. */
 export const byColumns = (machine: Machine, right: View, plan: (columns: View) => Call[]): Job =>
@@ -46,10 +46,10 @@ export const byPanels = (machine: Machine, product: Product, triangles: Triangle
   const work = result.rows * result.columns * left.columns
   const narrow = Math.max(
     1,
-    Math.min(Math.floor(length / (2 * unit)), Math.max(8, Math.round(length / 256)), mostTasks),
+    Math.min(Math.floor(length / (2 * unit)), Math.max(8, Math.round(length / 256)), mostPieces),
   )
 
-  const tasks = (structured ? cut(length, narrow, unit) : cutSide(machine, length, work)).map((panel) => {
+  const pieces = (structured ? cut(length, narrow, unit) : cutSide(machine, length, work)).map((panel) => {
     const rows = ofRows ? panel : reach(panel, flipped(triangles.result), [0, result.rows])
     const columns = ofRows ? reach(panel, triangles.result, [0, result.columns]) : panel
     const depth = reach(rows, triangles.left, reach(columns, flipped(triangles.right), [0, left.columns]))
@@ -62,5 +62,5 @@ export const byPanels = (machine: Machine, product: Product, triangles: Triangle
       lowerOnly: triangles.result === 'lower' && !ofRows,
     })
   })
-  return work < 2 * machine.leastWork ? [tasks.flat()] : tasks
+  return work < 2 * machine.leastWork ? [pieces.flat()] : pieces
 }

@@ -90,15 +90,15 @@ export const solve = (machine: Machine, factor: View, right: View, transposed: b
  * L₁₁ = chol(A₁₁), L₂₁ᵀ = L₁₁⁻¹ A₂₁ᵀ, L₂₂ = chol(A₂₂ − L₂₁ L₂₁ᵀ), in n³/3 operations.
  * Leaves the upper triangle undefined, and a failure as a zero or non-finite number on the diagonal.
  */
-export const factorise = (machine: Machine, matrix: View): Job[] => {
+export const factorize = (machine: Machine, matrix: View): Job[] => {
   if (matrix.rows <= smallSize) return [[[kernelCall('factorSmall', matrix.rows, matrix.address, matrix.rowBytes)]]]
   const { topLeft, bottomLeft, bottomRight } = quartersOf(matrix)
   const update = { left: bottomLeft, right: transposeOf(bottomLeft), result: bottomRight, ...subtract }
   return [
-    ...factorise(machine, topLeft),
+    ...factorize(machine, topLeft),
     byColumns(machine, transposeOf(bottomLeft), (columns) => solveForward(machine, topLeft, columns)),
     byPanels(machine, update, { result: 'lower' }),
-    ...factorise(machine, bottomRight),
+    ...factorize(machine, bottomRight),
   ]
 }
 

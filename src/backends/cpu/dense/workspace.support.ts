@@ -1,7 +1,7 @@
 import { arrayOf, bytesPerNumber, type Precision } from '../../../precision.js'
 import { compileKernels, instantiate } from '../instance.js'
 import { atAddress } from './blas.js'
-import { type Job, runTask } from '../jobs.js'
+import { type Job, runPiece } from '../jobs.js'
 import { scratchBytes } from './kernels/layout.js'
 import type { DenseLibrary, DenseRoutines, Matrix } from './routines.js'
 
@@ -18,7 +18,7 @@ export interface StoredMatrix extends Matrix {
 export interface Workspace {
   readonly routines: DenseRoutines
   store(rows: number, columns: number, entries: Entries, strides?: readonly [number, number]): StoredMatrix
-  /** Runs jobs, the tasks of each from last to first, and throws if they changed any byte outside the scratch area and the given matrices. */
+  /** Runs jobs, the pieces of each from last to first, and throws if they changed any byte outside the scratch area and the given matrices. */
   run(jobs: readonly Job[], written: readonly Matrix[]): void
   /** Forgets all matrices. */
   reset(): void
@@ -60,7 +60,7 @@ export const createWorkspace = async (library: DenseLibrary, precision: Precisio
     run: (jobs, written) => {
       const expected = Buffer.from(area.subarray(0, used))
       for (const job of library.blas ? atAddress(jobs, library.blas.addressOf(memory)) : jobs)
-        for (const task of job.toReversed()) runTask(functions, task)
+        for (const piece of job.toReversed()) runPiece(functions, piece)
       for (const { address, rows, columns } of written)
         area.copy(expected, address - first, address - first, address - first + rows * columns * bytes)
       if (!expected.equals(area.subarray(0, used))) throw new Error('A call wrote outside its result.')

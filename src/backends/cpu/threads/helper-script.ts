@@ -11,7 +11,7 @@ export const spins = 60_000
 
 /**
  * What a helper thread runs. It is text, so that it needs no file of its own beside a bundle, and loads nothing but
- * the system's BLAS. It waits for a new round, and takes each task of that round's job that is still unclaimed.
+ * the system's BLAS. It waits for a new round, and takes each piece of that round's job that is still unclaimed.
  */
 export const helperScript = `
 import('node:worker_threads').then(async ({ parentPort, receiveMessageOnPort, workerData }) => {
@@ -42,12 +42,12 @@ import('node:worker_threads').then(async ({ parentPort, receiveMessageOnPort, wo
       }
     }
     const { jobs, functions } = programs[program]
-    const tasks = jobs[job] ?? []
-    for (let turn = 0; turn < tasks.length; turn++) {
-      const task = (turn + Math.floor((thread * tasks.length) / threads)) % tasks.length
-      if (Atomics.compareExchange(shared, ${board.claims} + task, seen, 0) !== seen) continue
+    const pieces = jobs[job] ?? []
+    for (let turn = 0; turn < pieces.length; turn++) {
+      const piece = (turn + Math.floor((thread * pieces.length) / threads)) % pieces.length
+      if (Atomics.compareExchange(shared, ${board.claims} + piece, seen, 0) !== seen) continue
       try {
-        for (const [name, ...values] of tasks[task]) functions[name](...values)
+        for (const [name, ...values] of pieces[piece]) functions[name](...values)
       } catch {
         Atomics.store(shared, ${board.failed}, 1)
       }

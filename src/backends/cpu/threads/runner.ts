@@ -1,5 +1,5 @@
 import type { Worker } from 'node:worker_threads'
-import { type Functions, runTask } from '../jobs.js'
+import { type Functions, runPiece } from '../jobs.js'
 import { type SharedProgram, Team } from './team.js'
 
 /** Helpers start once a program has run this long, so a short verb never pays for them. */
@@ -80,7 +80,7 @@ export const runnerOf = (
         return
       }
       const started = performance.now()
-      for (const job of program.jobs) for (const task of job) runTask(functions, task)
+      for (const job of program.jobs) for (const piece of job) runPiece(functions, piece)
       spentMs += performance.now() - started
     },
     // A helper that waits never collects its garbage, so only ending it frees the program's memory.

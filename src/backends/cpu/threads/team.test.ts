@@ -7,7 +7,7 @@ import { board } from './helper-script.js'
 import { runnerOf } from './runner.js'
 import { Team } from './team.js'
 
-/** Each task counts its runs, and signs with its thread's scratch address. On a helper, `trap` fails. */
+/** Each piece counts its runs, and signs with its thread's scratch address. On a helper, `trap` fails. */
 const setUp = async (called: string) => {
   const module = await compileFunctions(
     `(func (export "sign") (param $at i32)
@@ -18,7 +18,7 @@ const setUp = async (called: string) => {
   )
   const memory = new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true })
   const functions = await instantiate([module], memory, 0, undefined)
-  const jobs = range(4).map(() => range(8).map((task) => [[called, 8 * task] as const]))
+  const jobs = range(4).map(() => range(8).map((piece) => [[called, 8 * piece] as const]))
   // The calling thread dawdles, so that helpers get a turn on a busy machine too.
   const dawdle = (at: number): void => {
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 0.2)
@@ -29,7 +29,7 @@ const setUp = async (called: string) => {
 }
 
 describe('a team', () => {
-  it('runs every task exactly once, some on each helper, and its helpers end when dismissed', async () => {
+  it('runs every piece exactly once, some on each helper, and its helpers end when dismissed', async () => {
     const { program, functions, numbers } = await setUp('sign')
     let living = 0
     class Counted extends Worker {
@@ -43,11 +43,11 @@ describe('a team', () => {
     let runs = 0
     for (; signatures.size < 3 || runs < 200; runs++) {
       team.run(program, functions)
-      range(8).forEach((task) => signatures.add(numbers[2 * task + 1]))
+      range(8).forEach((piece) => signatures.add(numbers[2 * piece + 1]))
       if (runs > 20_000) break
     }
     expect([...signatures].sort()).toEqual([0, 1, 2])
-    expect(range(8).map((task) => numbers[2 * task])).toEqual(range(8).map(() => 4 * runs))
+    expect(range(8).map((piece) => numbers[2 * piece])).toEqual(range(8).map(() => 4 * runs))
     expect(living).toBe(2)
     team.dismiss()
     await vi.waitFor(() => expect(living).toBe(0), 60_000)
@@ -83,10 +83,10 @@ describe('a team', () => {
     const team = new Team(Refused, 3)
     team.run(program, functions)
     team.dismiss()
-    expect(range(8).map((task) => numbers[2 * task])).toEqual(range(8).map(() => 4))
+    expect(range(8).map((piece) => numbers[2 * piece])).toEqual(range(8).map(() => 4))
   })
 
-  it('reports a task that failed on a helper', async () => {
+  it('reports a piece that failed on a helper', async () => {
     const { program, functions } = await setUp('trap')
     const team = new Team(Worker, 3)
     expect(() => range(20_000).forEach(() => team.run(program, functions))).toThrow('failed on a helper')

@@ -1,5 +1,5 @@
 import type { Worker } from 'node:worker_threads'
-import { type Functions, type Job, mostTasks, runTask } from '../jobs.js'
+import { type Functions, type Job, mostPieces, runPiece } from '../jobs.js'
 import { board, helperScript, lastRound, spins } from './helper-script.js'
 
 /** All that a helper needs to take part in a program. */
@@ -13,11 +13,11 @@ export interface SharedProgram {
 }
 
 /**
- * Threads that help the calling one with its jobs. Every task goes to whichever thread claims it first, so a helper
+ * Threads that help the calling one with its jobs. Every piece goes to whichever thread claims it first, so a helper
  * that is still starting, or could not start, delays nothing, and results do not depend on who did what.
  */
 export class Team {
-  private readonly shared = new Int32Array(new SharedArrayBuffer(4 * (board.claims + mostTasks)))
+  private readonly shared = new Int32Array(new SharedArrayBuffer(4 * (board.claims + mostPieces)))
   private readonly helpers: Worker[] = []
   private readonly programs = new Map<SharedProgram, number>()
   private round = 0
@@ -46,8 +46,8 @@ export class Team {
 
   run(program: SharedProgram, functions: Functions): void {
     const id = this.programs.get(program) ?? this.introduce(program)
-    program.jobs.forEach((tasks, job) =>
-      tasks.length === 1 ? runTask(functions, tasks[0]) : this.share(id, job, tasks, functions),
+    program.jobs.forEach((pieces, job) =>
+      pieces.length === 1 ? runPiece(functions, pieces[0]) : this.share(id, job, pieces, functions),
     )
   }
 
@@ -63,34 +63,34 @@ export class Team {
   }
 
   private introduce(program: SharedProgram): number {
-    // A job of one task is never handed over, and may hold many calls.
-    const jobs = program.jobs.map((tasks) => (tasks.length === 1 ? [] : tasks))
+    // A job of one piece is never handed over, and may hold many calls.
+    const jobs = program.jobs.map((pieces) => (pieces.length === 1 ? [] : pieces))
     this.helpers.forEach((helper, place) =>
       helper.postMessage({ ...program, jobs, scratch: program.scratches[place + 1] }),
     )
     return this.programs.set(program, this.programs.size).size - 1
   }
 
-  /** A task is open while its claim holds the round, so a helper that is late for a round can claim nothing. */
-  private share(program: number, job: number, tasks: Job, functions: Functions): void {
+  /** A piece is open while its claim holds the round, so a helper that is late for a round can claim nothing. */
+  private share(program: number, job: number, pieces: Job, functions: Functions): void {
     const { shared } = this
     const round = (this.round = (this.round % 2 ** 30) + 1)
     Atomics.store(shared, board.program, program)
     Atomics.store(shared, board.job, job)
     Atomics.store(shared, board.finished, 0)
-    for (let task = 0; task < tasks.length; task++) Atomics.store(shared, board.claims + task, round)
+    for (let piece = 0; piece < pieces.length; piece++) Atomics.store(shared, board.claims + piece, round)
     Atomics.store(shared, board.round, round)
     Atomics.notify(shared, board.round)
 
-    let others = tasks.length
-    for (let task = 0; task < tasks.length; task++) {
-      if (Atomics.compareExchange(shared, board.claims + task, round, 0) !== round) continue
+    let others = pieces.length
+    for (let piece = 0; piece < pieces.length; piece++) {
+      if (Atomics.compareExchange(shared, board.claims + piece, round, 0) !== round) continue
       others--
-      runTask(functions, tasks[task])
+      runPiece(functions, pieces[piece])
     }
     for (let spin = 0, finished; (finished = Atomics.load(shared, board.finished)) < others; spin++) {
       if (spin > spins) Atomics.wait(shared, board.finished, finished)
     }
-    if (Atomics.exchange(shared, board.failed, 0) !== 0) throw new Error('A task failed on a helper thread.')
+    if (Atomics.exchange(shared, board.failed, 0) !== 0) throw new Error('A piece failed on a helper thread.')
   }
 }

@@ -1,24 +1,24 @@
 import { range, sizeOf } from '../../../dsl/tensor/shape.js'
 import type { Loop, Storage, Store } from '../../compiler/plan.js'
 import { bytesPerNumber, type Precision } from '../../precision.js'
-import { cut, taskCount } from './jobs.js'
+import { cut, pieceCount } from './jobs.js'
 import { innerCost } from './vector-axis.js'
 
 /** The room for the partial sums of one loop. */
 export const partialBytes = 2 ** 18
 
-/** Vector additions that are worth a task: about ten microseconds. */
+/** Vector additions that are worth a piece: about ten microseconds. */
 const leastWork = 30_000
-const mostStretches = 8
+const mostChunks = 8
 const cacheLineBytes = 64
 
-/** A loop cut along its first axis into tasks. */
+/** A loop cut along its first axis into pieces. */
 export interface Division {
-  /** A reduction over the first axis stores into a partial storage, of which each stretch has a copy of its own. */
+  /** A reduction over the first axis stores into a partial storage, of which each chunk has a copy of its own. */
   readonly loop: Loop
-  /** The first position and the length of each stretch, and how many bytes further on its partial storages lie. */
-  readonly stretches: readonly (readonly [start: number, length: number, shift: number])[]
-  /** Where each partial storage of the first stretch lies in their room, in bytes. */
+  /** The first position and the length of each chunk, and how many bytes further on its partial storages lie. */
+  readonly chunks: readonly (readonly [start: number, length: number, shift: number])[]
+  /** Where each partial storage of the first chunk lies in their room, in bytes. */
   readonly partials: ReadonlyMap<Storage, number>
   /** The loops that then combine the partial storages. */
   readonly totals: readonly Loop[]
@@ -30,7 +30,7 @@ const cutTriangle = (rows: number, count: number): [number, number][] => {
   return range(count).map((place) => [edge(place), edge(place + 1)])
 }
 
-/** Divides a loop that is long enough for several threads. One below the diagonal always runs as stretches. */
+/** Divides a loop that is long enough for several threads. One below the diagonal always runs as chunks. */
 export const divideLoop = (loop: Loop, precision: Precision): Division | undefined => {
   const width = bytesPerNumber[precision]
   const { extents, belowDiagonal } = loop
@@ -40,9 +40,9 @@ export const divideLoop = (loop: Loop, precision: Precision): Division | undefin
   const work = (innerCost(loop) * sizeOf(extents) * width) / 16
   // Combining partial sums must stay a small part of the work.
   const room = Math.min(partialBytes, work) / Math.max(1, shiftBytes)
-  const count = taskCount(work, leastWork, Math.min(mostStretches, extents[0], room))
+  const count = pieceCount(work, leastWork, Math.min(mostChunks, extents[0], room))
   if (count === 1)
-    return belowDiagonal ? { loop, stretches: [[0, extents[0], 0]], partials: new Map(), totals: [] } : undefined
+    return belowDiagonal ? { loop, chunks: [[0, extents[0], 0]], partials: new Map(), totals: [] } : undefined
 
   const partials = new Map<Storage, number>()
   const totals: Loop[] = []
@@ -61,6 +61,6 @@ export const divideLoop = (loop: Loop, precision: Precision): Division | undefin
     })
     return { ...store, at: { ...store.at, storage: partial }, continues: false }
   })
-  const stretches = ranges.map(([start, end], place) => [start, end - start, place * shiftBytes] as const)
-  return { loop: { ...loop, stores }, stretches, partials, totals }
+  const chunks = ranges.map(([start, end], place) => [start, end - start, place * shiftBytes] as const)
+  return { loop: { ...loop, stores }, chunks, partials, totals }
 }
