@@ -58,7 +58,7 @@ declare const conditioning: unique symbol
 
 /**
  * For the type checker alone: `condition` asks for a `Check` of 'possible', and gets a sentence instead where it is not.
- * As a parameter's type, a check of generic traits is judged by their constraint, so generic callers still compile.
+ * As a parameter's type, a check of generic traits passes by its constraint, so generic callers still compile.
  */
 export interface ConditioningCheck<Check> {
   readonly [conditioning]?: (check: Check) => void

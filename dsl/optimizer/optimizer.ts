@@ -76,20 +76,21 @@ export type OptimizerDefinition<S extends Settings, State extends string, Coeffi
   readonly settings?: S
 } & (UpdateRule<ValuesOf<S>, State, Coefficient> | SearchRule<ValuesOf<S>>)
 
-/** Any name is possible, so testing one excludes no member of the union. With this, a built-in's settings keep their types. */
-type Absent<Values> = { readonly [Key in keyof Values]: never }
+/** The key of an optimiser's rule. As a symbol it is kept by spreading, and left out by JSON and `structuredClone`. */
+export const ruleKey = Symbol('rule')
 
-/** A method and its settings, as a value, so that a model can carry its own recipe. */
+/**
+ * A method and its settings, as a value, so that a model can carry its own recipe. The types of `name` and `values` list
+ * the built-ins alone. One from `Optimizer.define` has its own at run time, so read its name as a `string`.
+ */
 export type Optimizer = {
   readonly role: 'optimizer'
   /** @internal */
-  readonly rule: Rule
+  readonly [ruleKey]?: Rule
   /** @internal */
   readonly faults: readonly Fault[]
 } & (
-  | { readonly name: 'adam'; readonly values: AdamSettings & Absent<LbfgsSettings> }
-  | { readonly name: 'lbfgs'; readonly values: LbfgsSettings & Absent<AdamSettings> }
-  | { readonly name: string; readonly values: Absent<AdamSettings & LbfgsSettings> }
+  { readonly name: 'adam'; readonly values: AdamSettings } | { readonly name: 'lbfgs'; readonly values: LbfgsSettings }
 )
 
 export const isUpdateRule = (rule: Rule): rule is UpdateRule =>
@@ -121,9 +122,9 @@ export const define =
     const { values, faults } = readSettings(definition.settings ?? {}, options)
     return {
       role: 'optimizer',
-      name: definition.name,
+      name: definition.name as never,
       values: values as never,
-      rule,
+      [ruleKey]: rule,
       faults: [...faultsOf(rule), ...faults],
     }
   }

@@ -63,7 +63,7 @@ export type Conditioning = 'exact' | 'learned'
 
 export interface ProcessBehaviour extends ProcessMethods {
   readonly outputs: number
-  readonly conditioning: Conditioning
+  readonly conditioning?: Conditioning
 }
 
 /**

@@ -3,6 +3,7 @@ import { failure, refuse } from '../../dsl/errors.js'
 import type { Training } from '../../dsl/model.js'
 import { adam, lbfgs } from '../../dsl/optimizer/index.js'
 import { isUpdateRule } from '../../dsl/optimizer/optimizer.js'
+import { ruleOf } from '../../dsl/optimizer/rule.js'
 import type { ModelState } from '../model/state.js'
 import type { CheckedData } from './data.js'
 import { chooseObjective, defaultObjective } from './objective.js'
@@ -28,7 +29,7 @@ export const recipeFor = (
   const optimizer = given.optimizer ?? own.optimizer ?? (splits ? onMinibatches[kind].optimizer : lbfgs())
   refuse('OptionError', within('fit.optimizer', optimizer.faults))
 
-  const stochastic = splits && isUpdateRule(optimizer.rule)
+  const stochastic = splits && isUpdateRule(ruleOf(optimizer))
   const inherited = given.optimizer && splits && !stochastic ? {} : own
   const defaults = stochastic ? onMinibatches[kind] : { steps: 1000, batchSize: count }
   const batchSize = given.batchSize ?? inherited.batchSize ?? defaults.batchSize

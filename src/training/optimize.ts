@@ -1,5 +1,6 @@
 import type { Training } from '../../dsl/model.js'
 import { isUpdateRule } from '../../dsl/optimizer/optimizer.js'
+import { ruleOf } from '../../dsl/optimizer/rule.js'
 import { type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
 import type { BatchSource } from '../batches/batches.js'
 import type { TracedObjective } from '../trace/objective.js'
@@ -25,7 +26,7 @@ export const optimize = async (
   batches: BatchSource,
   { onProgress, signal, ...options }: ProgressOptions & Pick<TrainingRun, 'environment' | 'snapshots' | 'onPoint'>,
 ): Promise<Outcome & { readonly history: readonly number[] }> => {
-  const { rule } = optimizer
+  const rule = ruleOf(optimizer)
   const limit = isUpdateRule(rule) ? steps : steps * startsOf(optimizer, rule)
   const run: TrainingRun = { ...options, ...monitor(limit, { onProgress, signal }), objective, steps }
   const isEstimate = isUpdateRule(rule) && (batches.count > 1 || isRandom(objective.value))

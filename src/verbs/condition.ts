@@ -6,26 +6,22 @@ import { type Fitted, fittedFrom, type ModelOrFitted, stateOf } from '../model/f
 import { conditionOn } from '../posterior/conditioning.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
 
-/** A union of models has the traits of all its members, so this refuses only what is surely variational. */
-type WhereVariational<Traits extends string> = [
-  Extract<Traits, typeof closedForm | typeof amortized | Summarizing>,
-] extends [never]
-  ? 'a variational model cannot be conditioned on data: use fit, which goes on from a fitted model'
-  : 'possible'
+/** A union of models has the traits of all its members, so any of these traits means that conditioning may work. */
+type Conditionable<Traits extends string> =
+  Extract<Traits, typeof closedForm | typeof amortized | Summarizing> | (string extends Traits ? string : never)
 
-/** Trait by trait, since only a distributive type is checked against the constraint of generic traits. */
-type Conditioning<Trait extends string, All extends string = Trait> = Trait extends string
-  ? string extends Trait
-    ? 'possible'
-    : [Trait] extends [typeof variational]
-      ? WhereVariational<All>
-      : 'possible'
-  : never
+/** A sentence for a model that is surely variational. Otherwise `string`, which is also its constraint for generic traits. */
+type Refusal<Traits extends string> = [typeof variational, Conditionable<Traits>] extends [Traits, never]
+  ? 'a variational model cannot be conditioned on data: use fit, which goes on from a fitted model'
+  : string
+
+/** It is distributive, since only such a type is checked by the constraint of a generic argument. */
+type Verdict<Sentence> = Sentence extends string ? (string extends Sentence ? 'possible' : Sentence) : never
 
 const conditioningVerb =
   (name: string, keepEarlier: boolean) =>
   <Outputs extends number, Traits extends string>(
-    model: ModelOrFitted<Outputs, Traits> & NoInfer<ConditioningCheck<Conditioning<Traits>>>,
+    model: ModelOrFitted<Outputs, Traits> & NoInfer<ConditioningCheck<Verdict<Refusal<Traits>>>>,
     data: Data,
     options?: VerbOptions,
   ): Verb<Fitted<Outputs, Traits>> =>

@@ -62,7 +62,9 @@ describe('condition and observe', () => {
     const updated = <Subject extends Fitted>(subject: Subject) => observe(subject, data)
     const under = <Traits extends string>(process: Process<1, Traits>) => condition(model(process, gaussian), data)
     const closed = <Traits extends typeof Trait.closedForm>(subject: Model<1, Traits>) => condition(subject, data)
-    void [given, updated, under, closed]
+    type Either = typeof Trait.closedForm | typeof Trait.variational
+    const either = <Traits extends Either>(subject: Fitted<1, Traits>) => observe(subject, data)
+    void [given, updated, under, closed, either]
   })
 
   it("compile on a user's variational process that can summarise data, whose type stays assignable", () => {
