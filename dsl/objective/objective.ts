@@ -29,9 +29,11 @@ export interface Objective<Needs extends string = string> {
   readonly args: Args
   readonly needs: readonly Needs[]
   /** @internal */
+  readonly definedBy: object
+  /** @internal */
   readonly faults: readonly Fault[]
   /** On tasks, the context does not count. It is the value of the setting `targetsOnly`, if there is one. */
-  readonly targetsOnly: boolean
+  readonly targetsOnly?: boolean
   /** Whether minibatches can estimate it, for a model with these traits. */
   sumsOverRows(traits: readonly string[]): boolean
   /** One number. Another objective can build on it. */
@@ -84,6 +86,7 @@ export const define =
       name,
       args: values,
       needs,
+      definedBy: definition,
       faults,
       targetsOnly: values.targetsOnly === true,
       sumsOverRows: (traits) => !closedFormOptimum && sumsOverRows(traits),

@@ -7,8 +7,10 @@ import * as Mean from '../mean.js'
 import { model } from '../model.js'
 import * as Network from '../network/index.js'
 import * as Objective from '../objective/index.js'
+import type { Objective as AnyObjective } from '../objective/objective.js'
 import { adam, lbfgs } from '../optimizer/index.js'
 import type { Optimizer } from '../optimizer/optimizer.js'
+import { ruleOf } from '../optimizer/rule.js'
 import * as Prior from '../component/prior.js'
 import * as Process from '../process/index.js'
 import { priorOf } from '../process/learned-prior.js'
@@ -105,7 +107,10 @@ const builtIns = (): ReadonlyMap<string, Entry> =>
   (builtIn ??= new Map(constructors.map(entryOf).map((entry) => [plainKind(entry.instance), entry])))
 
 /** What all the values of one constructor share. */
-const definitionOf = (value: Named): unknown => (isComponent(value) ? value.definition : (value as Optimizer).rule)
+const definitionOf = (value: Named): unknown => {
+  if (isComponent(value)) return value.definition
+  return value.role === 'objective' ? (value as AnyObjective).definedBy : ruleOf(value as Optimizer)
+}
 
 export const isBuiltIn = (value: Named): boolean => {
   const instance = builtIns().get(plainKind(value))?.instance
@@ -115,6 +120,19 @@ export const isBuiltIn = (value: Named): boolean => {
 /** 'Kernel.rbf'. A user's own kinds are marked, so that no built-in of today or of a later release is taken for one. */
 export const kindOf = (value: Named): string => (isBuiltIn(value) ? plainKind(value) : `custom ${plainKind(value)}`)
 
-/** The built-ins, and the user's constructors, by kind. */
-export const catalogueWith = (definitions: readonly Constructor[]): ReadonlyMap<string, Entry> =>
-  new Map([...builtIns(), ...definitions.map(entryOf).map((entry) => [kindOf(entry.instance), entry] as const)])
+/**
+ * The built-ins, and the user's constructors, by kind. Release 0.1.0 did not mark a user's objective that was named like
+ * a built-in. So such a definition also takes the plain kind, unless the marked one is among the kinds in `written`.
+ */
+export const catalogueWith = (
+  definitions: readonly Constructor[],
+  written: ReadonlySet<unknown> = new Set(),
+): ReadonlyMap<string, Entry> => {
+  const catalogue = new Map(builtIns())
+  for (const entry of definitions.map(entryOf)) {
+    const [kind, plain] = [kindOf(entry.instance), plainKind(entry.instance)]
+    catalogue.set(kind, entry)
+    if (entry.instance.role === 'objective' && builtIns().has(plain) && !written.has(kind)) catalogue.set(plain, entry)
+  }
+  return catalogue
+}

@@ -94,6 +94,13 @@ const roleOf = (kind: unknown, catalogue: ReadonlyMap<string, Entry>): string =>
   return [...catalogue].find(([name]) => name.startsWith(`${namespace}.`))?.[1].instance.role ?? 'kernel'
 }
 
+const kindsIn = (value: unknown, found = new Set<unknown>()): Set<unknown> => {
+  if (typeof value !== 'object' || value === null) return found
+  if ('kind' in value) found.add(value.kind)
+  for (const inner of Object.values(value)) kindsIn(inner, found)
+  return found
+}
+
 /** The first part that has each `$id`, and its path. JSON keeps no order of keys, so a `$ref` may come before it. */
 const identifiedIn = (top: unknown, rootPath: string): Map<unknown, { value: unknown; path: string }> => {
   const found = new Map<unknown, { value: unknown; path: string }>()
@@ -132,7 +139,7 @@ export const decode = (
     throw failure('ModelError', { place: 'spec.version', problem, remedy: 'Upgrade stochos' })
   }
 
-  const catalogue = catalogueWith(definitions)
+  const catalogue = catalogueWith(definitions, kindsIn(top))
   const rootPath = top.kind !== 'model' && catalogue.has(top.kind as string) ? roleOf(top.kind, catalogue) : ''
   const identified = identifiedIn(top, rootPath)
   const byId = new Map<unknown, unknown>()
