@@ -19,12 +19,14 @@ import type { Operand, Tensor } from '../tensor/node.js'
 import { vmapTree } from '../tensor/vmap.js'
 import {
   classifier,
+  gaussianNoise,
   type Likelihood,
   type LikelihoodBehaviour,
   type Moments,
   type Observer,
   severalLatents,
 } from './likelihood.js'
+import { noiseObserver } from './noise.js'
 import { logExpectation, productRule } from './quadrature.js'
 
 type Count = number | ((args: Args) => number)
@@ -65,6 +67,12 @@ export interface ClassifierDefinition<
   readonly classes: Count
 }
 
+/** y = f + ε, with Gaussian ε. Everything then has a closed form, and the likelihood has `Trait.gaussianNoise`. */
+export interface NoiseDefinition<P extends ParamDefaults, S extends Settings> extends Declaration<P, S> {
+  /** The variance of ε, for one output. A row whose `noise` is given in the data has that variance in its place. */
+  readonly noise: (params: Bound<P, S>) => Operand
+}
+
 type Definition<P extends ParamDefaults, S extends Settings> =
   RegressionDefinition<P, S, Count> | ClassifierDefinition<P, S, Count>
 
@@ -81,7 +89,7 @@ const missingFrom = (definition: object): Fault[] =>
     .map((key) => ({
       place: '',
       problem: `its definition has no ${key}`,
-      remedy: 'Give logDensity, and either mean and variance or classes',
+      remedy: 'Give logDensity, and either mean and variance or classes; or give noise alone',
     }))
 
 /** Nodes along each of 0 to 4 latents. The 20 for one are those of the published models. */
@@ -136,9 +144,38 @@ const singleObserver = <P extends ParamDefaults, S extends Settings>(
   }
 }
 
+/** The arguments for one of so many outputs. */
+const paramsAt = <P extends ParamDefaults, S extends Settings>(
+  definition: Declaration<P, S>,
+  bound: Bound<P, S>,
+  site: Site,
+  outputs: number,
+  output: Tensor,
+): Bound<P, S> => {
+  const own = singleParams(definition).map((key) => {
+    const value = bound[key] as Tensor
+    requireOneOrEach(site, key, value, outputs, 'output')
+    return [key, value.shape.length === 0 ? value : T.gather(value, output)]
+  })
+  return strict({ ...bound, ...Object.fromEntries(own) })
+}
+
+const defineNoise = <P extends ParamDefaults, S extends Settings>(
+  definition: NoiseDefinition<P, S>,
+): ((...options: Arguments<P, S>) => Likelihood<typeof gaussianNoise>) => {
+  const create = defineComponent('likelihood', definition, (bound, site): LikelihoodBehaviour => (rows, outputs) => {
+    const varianceAt = (output: Tensor): Tensor =>
+      returnedNumber(site, definition.noise(paramsAt(definition, bound, site, outputs, output)))
+    const own = T.vmap(varianceAt)(onePerValue(rows, outputs).output)
+    return noiseObserver(rows.noise ? T.where(rows.noise.known, rows.noise.variance, own) : own)
+  })
+  return (...[options]) => ({ ...create(options), traits: [gaussianNoise], support: 'real', latents: 1 })
+}
+
 /**
  * Makes a constructor like `Likelihood.poisson`, from a log-density and what it predicts: the mean and variance of y
- * given f, or its number of classes. A parameter whose default is one number may be given one for each output.
+ * given f, or its number of classes. One like `Likelihood.gaussian` gives its `noise` alone.
+ * A parameter whose default is one number may be given one for each output.
  *
  * @example
  * const laplace = Likelihood.define({
@@ -149,6 +186,9 @@ const singleObserver = <P extends ParamDefaults, S extends Settings>(
  *   variance: (_f, { scale }) => Tensor.mul(2, Tensor.square(scale)),
  * })
  */
+export function define<P extends ParamDefaults = None, S extends Settings = None>(
+  definition: NoiseDefinition<P, S> & { readonly logDensity?: undefined },
+): (...options: Arguments<P, S>) => Likelihood<typeof gaussianNoise>
 export function define<P extends ParamDefaults = None, S extends Settings = None, const Latents extends Count = 1>(
   definition: ClassifierDefinition<P, S, Latents>,
 ): (...options: Arguments<P, S>) => Defined<typeof classifier, Latents>
@@ -156,21 +196,16 @@ export function define<P extends ParamDefaults = None, S extends Settings = None
   definition: RegressionDefinition<P, S, Latents>,
 ): (...options: Arguments<P, S>) => Defined<never, Latents>
 export function define<P extends ParamDefaults, S extends Settings>(
-  definition: Definition<P, S>,
+  given: Definition<P, S> | NoiseDefinition<P, S>,
 ): (...options: Arguments<P, S>) => Likelihood<string, number> {
+  if ('noise' in given && !('logDensity' in given)) return defineNoise(given)
+  const definition = given as Definition<P, S>
   const create = defineComponent('likelihood', definition, (bound, site): LikelihoodBehaviour => {
     const latents = countOf(definition.latents ?? 1, site.args)
     return (rows, outputs) => {
       const observed = latents === 1 ? outputs : 1
       const { output } = onePerValue(rows, observed)
-      const paramsOf = (index: Tensor): Bound<P, S> => {
-        const own = singleParams(definition).map((key) => {
-          const value = bound[key] as Tensor
-          requireOneOrEach(site, key, value, observed, 'output')
-          return [key, value.shape.length === 0 ? value : T.gather(value, index)]
-        })
-        return strict({ ...bound, ...Object.fromEntries(own) })
-      }
+      const paramsOf = (index: Tensor): Bound<P, S> => paramsAt(definition, bound, site, observed, index)
       const each = <Result>(f: Moments, y: Tensor, apply: (one: Observer, f: Moments, y: Tensor) => Result): Result => {
         const shape = latents === 1 ? output.shape : [...output.shape, latents]
         const grouped = { mean: T.reshape(f.mean, shape), variance: T.reshape(f.variance, shape) }
