@@ -4,6 +4,7 @@ import type { Param } from './param.js'
 import type { Tensor } from '../tensor/node.js'
 import { sameShape, type Shape, showShape } from '../tensor/shape.js'
 import { type Component, type Deferred, isComponent, isParam, type Site } from './component.js'
+import { argsToBind, explainOverflow } from './nesting.js'
 import { type Paths, pathTo } from './tree.js'
 
 /** The tensor that stands for a parameter in the program being built. */
@@ -11,12 +12,12 @@ export type ReadParam = (param: Param, deferred?: { shape: Shape; initial: Param
 
 /** Tensor operations do not know where in a model they are, so their errors are given the innermost path on the way out. */
 const locating =
-  <Inputs extends unknown[], Result>(place: string, act: (...inputs: Inputs) => Result) =>
+  <Inputs extends unknown[], Result>(component: Component, place: string, act: (...inputs: Inputs) => Result) =>
   (...inputs: Inputs): Result => {
     try {
       return act(...inputs)
     } catch (thrown) {
-      const error = asStochosError(thrown, place)
+      const error = asStochosError(explainOverflow(component, thrown), place)
       if (error._tag !== 'ShapeError' || !error.faults[0].place.startsWith('Tensor.')) throw error
       throw failure('ShapeError', { ...error.faults[0], place: `${place}, in ${error.faults[0].place}` })
     }
@@ -31,8 +32,9 @@ export const bind = <Behaviour>(
 ): Behaviour => {
   if (bound.has(component)) return bound.get(component) as Behaviour
   const path = lookup(paths, component)
+  const args = argsToBind(component.definition, component.args)
   const site: Site = {
-    args: component.args,
+    args,
     fault: (argument, problem, remedy) =>
       failure('ModelError', { place: argument ? pathTo(path, argument) : path, problem, remedy }),
   }
@@ -60,8 +62,13 @@ export const bind = <Behaviour>(
 
   const place = `${path} (${component.name})`
   const located = (value: unknown): unknown =>
-    typeof value === 'function' ? locating(place, value as () => unknown) : value
-  const built = locating(place, component.definition.build)(mapValues(component.args, resolve), site)
+    typeof value === 'function' ? locating(component, place, value as () => unknown) : value
+  let built: Behaviour
+  try {
+    built = locating(component, place, component.definition.build)(mapValues(args, resolve), site)
+  } catch (thrown) {
+    throw explainOverflow(component, thrown)
+  }
   const behaviour = typeof built === 'function' ? located(built) : mapValues(built as Record<string, unknown>, located)
   bound.set(component, Object.assign(behaviour as object, { role: component.role }))
   return behaviour as Behaviour

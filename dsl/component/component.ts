@@ -5,7 +5,7 @@ import { type Param, positive, readValue, real } from './param.js'
 import type { Tensor } from '../tensor/node.js'
 import type { Shape } from '../tensor/shape.js'
 import { printsAsFormula } from './formula.js'
-import { type Nesting, nestingOf, shallow } from './nesting.js'
+import { argsToKeep, type Nesting, nestingOf } from './nesting.js'
 import { hasRole, isOptions, readSettings, type Settings, type ValueOf } from './setting.js'
 
 /** Defaults, by name. A default also sets its place's constraint: a bare one is positive if all its numbers are. */
@@ -175,7 +175,7 @@ export const defineComponent = <Role extends string, Behaviour, P extends ParamD
       const given = isOptions(options) ? options[key] : undefined
       return isParam(given) ? given : { ...initial, ...(given !== undefined && readValue(given)) }
     })
-    const args = shallow(definition, { ...own, ...values })
+    const args = argsToKeep(definition, { ...own, ...values })
     return { role, name, args, definition, faults, nesting: nestingOf(definition, args), ...printsAsFormula }
   }
 }

@@ -1,13 +1,13 @@
 // A fold such as `kernels.reduce((a, b) => Kernel.sum(a, b))` nests as deep as it is long, and a definition calls its inner
-// parts recursively. So long folds of an associative combinator are flattened, and any other nesting has a limit.
-import { failure } from '../errors.js'
+// parts recursively. So long folds of an associative combinator are flattened. Any other nesting is limited by the call stack.
+import { failure, isStochosError } from '../errors.js'
 import type { Args, Component, Definition } from './component.js'
 
-/** The deepest nesting of parts that is sure to fit on the call stack. */
-export const mostDepth = 1100
+/** Nesting up to this depth fits on any call stack, so an overflow there has another cause. */
+const safeDepth = 256
 
 /** A fold of up to this many terms keeps its nesting, and so the paths that name its parameters. */
-const mostNestedTerms = 1024
+const mostNestedTerms = 2048
 
 /** A fold that holds its links twice can have 2^depth terms. Past this many it is left as it is. */
 const mostFlatTerms = 2 ** 20
@@ -53,17 +53,27 @@ export const flattened = (
   return { ...args, [key]: terms }
 }
 
+const flatBeyond =
+  (most: { readonly terms: number; readonly depth: number }) =>
+  (definition: Definition<unknown>, args: Args): Args => {
+    const { foldDepth, foldTerms } = nestingOf(definition, args)
+    const long = foldTerms > most.terms && foldTerms <= mostFlatTerms
+    return long && foldDepth > most.depth ? flattened(definition, args) : args
+  }
+
 /** The arguments that a new component keeps: flat, if they end a long fold. */
-export const shallow = (definition: Definition<unknown>, args: Args): Args => {
-  const { foldDepth, foldTerms } = nestingOf(definition, args)
-  const long = foldTerms > mostNestedTerms && foldTerms <= mostFlatTerms
-  return long && foldDepth > flatteningDepth ? flattened(definition, args) : args
-}
+export const argsToKeep = flatBeyond({ terms: mostNestedTerms, depth: flatteningDepth })
+
+/** The arguments that a definition receives: flat, if they end a deep fold. This leaves the paths as they are. */
+export const argsToBind = flatBeyond({ terms: 0, depth: safeDepth })
 
 export const nestingRemedy = 'Give many parts to one combinator, as in Kernel.sum(...kernels), in place of nesting them'
 
-export const requireShallow = ({ role, nesting: { depth } }: Component): void => {
-  if (depth <= mostDepth) return
-  const problem = `its parts are nested ${depth} deep, and the limit is ${mostDepth}`
-  throw failure('ModelError', { place: role, problem, remedy: nestingRemedy })
+/** What was thrown in a recursion over a component, or an error with the remedy if its depth overflowed the stack. */
+export const explainOverflow = ({ role, nesting }: Component, thrown: unknown): unknown => {
+  const cause = isStochosError(thrown) ? thrown.cause : thrown
+  const overflowed = cause instanceof Error && /call stack|too much recursion/.test(cause.message)
+  if (!overflowed || nesting.depth <= safeDepth) return thrown
+  const problem = 'its parts are nested too deep for the call stack'
+  return failure('ModelError', { place: role, problem, remedy: nestingRemedy })
 }

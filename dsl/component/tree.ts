@@ -4,7 +4,7 @@ import { mapValues } from '../lookup.js'
 import type { Param } from './param.js'
 import { quote } from '../wording.js'
 import { type Component, isComponent, isParam } from './component.js'
-import { requireShallow } from './nesting.js'
+import { explainOverflow } from './nesting.js'
 import { within } from './setting.js'
 
 export type Part = Component | Param
@@ -55,11 +55,19 @@ export const validate = (root: Component, rootPath: string): Paths => {
     }
   }
 
-  requireShallow(root)
-  visit(root, rootPath)
+  try {
+    visit(root, rootPath)
+  } catch (thrown) {
+    throw explainOverflow(root, thrown)
+  }
   refuse('ModelError', faults)
   return paths
 }
+
+const innerParts = ({ args }: Component): Part[] =>
+  Object.values(args)
+    .flat(Infinity)
+    .filter((value) => isParam(value) || isComponent(value))
 
 /** Rebuilds a part with other parameters, keeping its ties. `counterparts` maps each old part to the new one. */
 export const mapParams = <Root extends Part>(
@@ -67,17 +75,19 @@ export const mapParams = <Root extends Part>(
   transform: (param: Param) => Param,
 ): { result: Root; counterparts: Map<Part, Part> } => {
   const counterparts = new Map<Part, Part>()
-  const rebuild = (value: unknown): unknown => {
-    if (Array.isArray(value)) return value.map(rebuild)
-    if (!isParam(value) && !isComponent(value)) return value
-    const rebuilt =
-      counterparts.get(value) ??
-      (isParam(value) ? transform(value) : { ...value, args: mapValues(value.args, rebuild) })
-    counterparts.set(value, rebuilt)
-    return rebuilt
+  const rebuilt = (value: unknown): unknown =>
+    Array.isArray(value) ? value.map(rebuilt) : isParam(value) || isComponent(value) ? counterparts.get(value) : value
+  // A component stays pending until its parts are rebuilt, so a deep one needs no recursion.
+  const pending: Part[] = [root]
+  for (let part = pending.at(-1); part; part = pending.at(-1)) {
+    const waiting = isParam(part) ? [] : innerParts(part).filter((inner) => !counterparts.has(inner))
+    for (const inner of waiting.toReversed()) pending.push(inner)
+    if (waiting.length > 0) continue
+    pending.pop()
+    if (!counterparts.has(part))
+      counterparts.set(part, isParam(part) ? transform(part) : { ...part, args: mapValues(part.args, rebuilt) })
   }
-  if (isComponent(root)) requireShallow(root)
-  return { result: rebuild(root) as Root, counterparts }
+  return { result: rebuilt(root) as Root, counterparts }
 }
 
 /** Each parameter has one frozen twin, so that parts that are frozen one by one stay tied. */

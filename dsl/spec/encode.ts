@@ -1,3 +1,4 @@
+import { isRight, tryCatch } from 'fp-ts/lib/Either.js'
 import { type Args, type Component, isComponent, isParam } from '../component/component.js'
 import { flattened, nestingRemedy } from '../component/nesting.js'
 import { hasRole } from '../component/setting.js'
@@ -39,16 +40,12 @@ const tiedParts = (parts: Iterable<Part>): Set<Part> => {
 const sameButValue = (param: Param, initial: Param): boolean =>
   (['constraint', 'trainable', 'name', 'prior', 'bounds'] as const).every((key) => param[key] === initial[key])
 
-/**
- * A part as JSON. `store` takes each parameter's value elsewhere, and gives what stands for it. Without it, a parameter
- * that has nothing of its own but its value is written as that value.
- */
-export const encode = (root: Component, store?: (name: string, value: Nested) => Json): Json => {
+type Store = (name: string, value: Nested) => Json
+
+const jsonOfPart = (root: Component, store: Store | undefined, flattensFolds: boolean): Json => {
   const rootPath = root.role === 'model' ? '' : root.role
   const tied = tiedParts(validate(root, rootPath).keys())
   const ids = new Map<Part, number>()
-  // A part in a list takes two levels of a spec, and a parameter with its prior or its value a few more.
-  const flattensFolds = 2 * root.nesting.depth + 4 > specDepth
   let depth = 0
 
   const fields = (args: Args, path: string, initials: Readonly<Record<string, Param>> = {}): Record<string, Json> =>
@@ -72,7 +69,7 @@ export const encode = (root: Component, store?: (name: string, value: Nested) =>
     const fixed = !trainable && constraint === 'real' && !prior && !bounds
     return {
       kind: `Param.${fixed ? 'fixed' : constraint}`,
-      ...(value !== undefined && { value: store ? store(name ?? path, value) : value }),
+      ...(value !== undefined && { value: store ? store(name ?? path, value) : visit(value, path) }),
       ...fields({ name, prior, bounds: bounds?.map((bound) => (Number.isFinite(bound) ? bound : null)) }, path),
       ...(!trainable && !fixed && { trainable }),
     }
@@ -115,3 +112,14 @@ export const encode = (root: Component, store?: (name: string, value: Nested) =>
 
   return { version: specVersion, ...(visit(root, rootPath) as Record<string, Json>) }
 }
+
+/** Whether a part fits in a spec with its folds nested. A part in a list takes two levels, and a parameter a few more. */
+const fitsNested = (root: Component, store: Store | undefined): boolean =>
+  2 * root.nesting.depth + 8 <= specDepth ||
+  isRight(tryCatch(() => jsonOfPart(root, store && (() => ''), false), String))
+
+/**
+ * A part as JSON. `store` takes each parameter's value elsewhere, and gives what stands for it. Without it, a parameter
+ * that has nothing of its own but its value is written as that value.
+ */
+export const encode = (root: Component, store?: Store): Json => jsonOfPart(root, store, !fitsNested(root, store))

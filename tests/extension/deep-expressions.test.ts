@@ -74,24 +74,39 @@ describe('a fold of 3,000 kernels', () => {
   })
 })
 
-it.each([124, 125, 126, 1024, 1500])('a fold of %i kernels is saved and loaded', async (count) => {
+it.each([127, 128, 1024, 2100])('a fold of %i kernels is saved and loaded', async (count) => {
   const kernel = times(count, () => Kernel.rbf({ variance: 1 / count })).reduce((a, b) => Kernel.sum(a, b))
   const loaded = await run(load(save(await run(condition(gp(kernel), data, { backend }))), { backend }))
   expectClose(await run(predict(loaded, [0.5], { backend })), await predicted(Kernel.rbf()))
   expect(Object.keys(parameters(loaded))).toHaveLength(2 * count + 1)
 })
 
-it('a fold of up to 1,024 kernels keeps the paths of its nesting', () => {
-  const kernel = times(1024, () => Kernel.constant()).reduce((a, b) => Kernel.sum(a, b))
-  expect(Object.keys(parameters(gp(kernel)))[0]).toBe(`process.kernel${'.parts[0]'.repeat(1023)}.variance`)
+it('a fold of up to 2,048 kernels keeps the paths of its nesting, and its partial sums', async () => {
+  const first = Kernel.sum(Kernel.constant(), Kernel.constant())
+  const kernel = nested(2046, (total) => Kernel.sum(total, Kernel.constant()), first)
+  const fitted = await run(condition(gp(freeze(kernel)), data, { backend }))
+  expect(Object.keys(parameters(fitted))[0]).toBe(`process.kernel${'.parts[0]'.repeat(2047)}.variance`)
+  expectClose(await run(gram(kernel, [0], { backend })), [[2048]])
+  expect(learned(await run(condition(gp(kernel), data, { backend })), first).args.parts).toHaveLength(2)
+})
+
+it('a fold that fits in a spec is saved with the paths of its nesting', async () => {
+  const [scaled, pair] = [Kernel.scale(1), Kernel.sum(Kernel.rbf(), Kernel.rbf())]
+  for (const kernel of [
+    nested(125, (total) => Kernel.sum(total, Kernel.rbf()), pair),
+    nested(200, (inner) => scaled(inner), Kernel.sum(pair, Kernel.rbf())),
+  ]) {
+    const fitted = await run(condition(gp(kernel), data, { backend }))
+    expect(parameters(await run(load(save(fitted), { backend })))).toEqual(parameters(fitted))
+  }
 })
 
 it('a flattened fold keeps a part that it holds twice', async () => {
   const pair = Kernel.sum(Kernel.constant(), Kernel.constant())
-  const kernel = nested(1500, (total) => Kernel.sum(total, pair), pair)
+  const kernel = nested(2100, (total) => Kernel.sum(total, pair), pair)
   const decoded = await run(Spec.decode(Spec.encode(kernel), { like: kernel }))
   for (const one of [kernel, decoded]) {
-    expectClose(await run(gram(one, [0], { backend })), [[3002]])
+    expectClose(await run(gram(one, [0], { backend })), [[4202]])
     expect(Object.keys(parameters(gp(one)))).toHaveLength(3)
   }
 })
@@ -116,15 +131,24 @@ describe('nesting that cannot be flattened', () => {
   const horner = (depth: number): Kernel =>
     nested(depth, (inner, index) => (index % 2 ? Kernel.sum : Kernel.product)(inner, one), one)
 
-  it('works up to the limit', async () => {
+  it('works as far as the call stack reaches', async () => {
     const [found, expected] = [horner(1096), Kernel.constant({ variance: 549 })]
     expectClose(await predicted(freeze(found)), await predicted(expected), 1e-9)
+    expectClose(
+      await run(
+        gram(
+          nested(1300, (inner) => Kernel.scale(1)(inner), one),
+          [0],
+          { backend },
+        ),
+      ),
+      [[1]],
+    )
   })
 
-  it('is refused past it, with the remedy', async () => {
-    await expectFailure(gram(horner(30_000), [0]), 'ModelError', 'nested 30001 deep', 'Kernel.sum(...kernels)')
-    expect(() => freeze(horner(30_000))).toThrow('nested 30001 deep')
-    expect(String(horner(30_000)).length).toBeLessThanOrEqual(400)
+  it.each([3000, 30_000])('is refused at %i levels, with the remedy', async (depth) => {
+    await expectFailure(gram(freeze(horner(depth)), [0]), 'ModelError', 'nested too deep', 'Kernel.sum(...kernels)')
+    expect(String(horner(depth)).length).toBeLessThanOrEqual(400)
   })
 
   it('is not saved in a form that cannot be loaded', () => {
