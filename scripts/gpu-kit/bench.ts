@@ -52,7 +52,7 @@ const backend: Backend = {
 type Mark = Progress & { readonly sent: number; readonly dispatched: number }
 const leastSteps = 2
 
-/** Fits for `seconds`, and gives the progress at the end of each burst of steps, whose time alone is its own. */
+/** Fits for `seconds`, and gives the progress at the end of each queue of steps, whose time alone is its own. */
 const timeSteps = async (problem: Problem, rate: number): Promise<Mark[]> => {
   const marks: Mark[] = []
   const controller = new AbortController()

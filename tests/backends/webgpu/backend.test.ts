@@ -164,7 +164,7 @@ describe.skipIf(absence)('with a device', () => {
       return Object.defineProperty(buffer, 'mapAsync', { value: (mode) => (waits++, mapAsync(mode)) })
     }
     Object.defineProperty(device, 'createBuffer', { value: counting })
-    // With the clock stopped, each burst is twice as long as the last: 1, 2, 4, … steps.
+    // With the clock stopped, each queue is twice as long as the last: 1, 2, 4, … steps.
     vi.spyOn(performance, 'now').mockReturnValue(0)
     const tallies = new Map<number, number[]>()
     const onProgress = ({ step }) => {
