@@ -5,7 +5,7 @@ import { leftOut, type Param, positive, readValue, real } from './param.js'
 import type { Tensor } from '../tensor/node.js'
 import type { Shape } from '../tensor/shape.js'
 import { printsAsFormula } from './formula.js'
-import { type Nesting, nestingOf, shallow } from './nesting.js'
+import { argsToKeep, type Nesting, nestingOf } from './nesting.js'
 import { hasRole, isOptions, readSettings, type Settings, type ValueOf } from './setting.js'
 import type { StartData, Starts } from './start.js'
 
@@ -188,7 +188,7 @@ export const defineComponent = <Role extends string, Behaviour, P extends ParamD
       if (given === undefined) return initial.value === undefined ? { ...initial } : leftOut(initial)
       return isParam(given) ? given : { ...initial, ...readValue(given) }
     })
-    const args = shallow(definition, { ...own, ...values })
+    const args = argsToKeep(definition, { ...own, ...values })
     return { role, name, args, definition, faults, nesting: nestingOf(definition, args), ...printsAsFormula }
   }
 }
