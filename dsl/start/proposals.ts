@@ -41,10 +41,17 @@ const shaped = (param: Param, value: NumberArray | undefined): NumberArray | und
  */
 export const proposalsFor = (root: Component, paths: Paths, rootData: StartData): Map<Param, Proposal> => {
   const proposals = new Map<Param, Proposal>()
+  const unstarted = new Map<Param, Proposal>()
   const visited = new Set<Component>()
   const visit = (owner: Component, data: StartData): void => {
-    if (visited.has(owner) || !owner.definition.start) return
+    if (visited.has(owner)) return
     visited.add(owner)
+    if (!owner.definition.start) {
+      // Nothing is proposed, but a warning can still hold its parameters against the data.
+      for (const [key, param] of Object.entries(owner.args))
+        if (isParam(param) && !proposals.has(param)) unstarted.set(param, { key, owner, data })
+      return
+    }
     const path = lookup(paths, owner)
     let starts: Readonly<Record<string, unknown>>
     try {
@@ -78,5 +85,5 @@ export const proposalsFor = (root: Component, paths: Paths, rootData: StartData)
     }
   }
   visit(root, rootData)
-  return proposals
+  return new Map([...unstarted, ...proposals])
 }

@@ -52,7 +52,7 @@ const noiseWarnings = (model: Model<number>, paths: Paths, { columns, targets }:
   return targets.flatMap((target, output): Warning[] => {
     const name = lookup(paths, noise.param) + (targets.length > 1 ? ` for output ${output}` : '')
     const share = (noise.variances[output] ?? noise.variances[0]) / target.deviation ** 2
-    if (noise.param.trainable && share < 1e-7) {
+    if (noise.param.trainable && share < 1e-6) {
       const message = `The noise has collapsed: ${name} leaves it ${share.toExponential(0)} of the variance of y, so the fit passes through every row and its bands may be too narrow. If y has noise, give that parameter a lower bound or a prior; if it has none, fix it with Param.fixed.`
       return [{ code: 'collapsed-noise', message }]
     }
@@ -66,12 +66,14 @@ const noiseWarnings = (model: Model<number>, paths: Paths, { columns, targets }:
   })
 }
 
-/** A lengthscale is a parameter whose definition starts it at the data's. */
-const isLengthscale = ({ value, data }: Proposal): boolean => {
-  if (!value || data.columns.length === 0) return false
-  return value.data.length === 1 && value.data[0] === data.lengthscale
-    ? true
-    : value.data.join() === data.lengthscales().join()
+/** A parameter that its definition starts at the data's lengthscale or, with no `start`, a stationary kernel's of that name. */
+const isLengthscale = ({ value, data, key, owner }: Proposal): boolean => {
+  if (data.columns.length === 0) return false
+  if (!owner.definition.start) return key === 'lengthscale' && isKernel(owner) && owner.stationary && !owner.period
+  if (!value) return false
+  return (
+    (value.data.length === 1 && value.data[0] === data.lengthscale) || value.data.join() === data.lengthscales().join()
+  )
 }
 
 const lengthscaleWarnings = (model: Model<number>, paths: Paths, { columns, targets }: Survey): Warning[] =>
@@ -92,7 +94,7 @@ const lengthscaleWarnings = (model: Model<number>, paths: Paths, { columns, targ
     })
     const { nearest, distinct } = spacingOf(scaled)
     if (distinct < 2 || !(nearest > 3.5)) return []
-    const message = `Neighbouring rows are ${Number(nearest.toPrecision(2))} times ${lookup(paths, param)} apart, so between them this kernel predicts nothing. Leave it out, so that fit starts it from the data, or give it a lower bound; if it stays short, y varies faster than the rows can show.`
+    const message = `Neighbouring rows are ${Number(nearest.toPrecision(2))} times ${lookup(paths, param)} apart, so between them this kernel predicts nothing. ${owner.definition.start ? 'Leave it out, so that fit starts it from the data' : "Give the kernel's definition a start"}, or give a larger value; if it stays short, y varies faster than the rows can show.`
     return [{ code: 'short-lengthscale', message }]
   })
 

@@ -48,6 +48,17 @@ describe('a fit warns of', () => {
     )
   })
 
+  it("the same in a user's kernel that has no start", async () => {
+    const cauchy = Kernel.define({
+      name: 'cauchy',
+      params: { lengthscale: 1 },
+      isotropic: true,
+      value: (a, b, { lengthscale }) => Tensor.div(1, Tensor.add(1, Kernel.squaredDistance(a, b, lengthscale))),
+    })
+    expect(await codesOf(plain(cauchy()), { ...slow, x: x.map((t) => 1e9 * t) })).toContain('short-lengthscale')
+    expect(await codesOf(plain(cauchy()), slow)).toEqual([])
+  })
+
   it('noise that has collapsed, unless it is fixed', async () => {
     const exact = observed(
       x.filter((_, row) => row % 6 === 0),
