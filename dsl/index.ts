@@ -23,11 +23,10 @@ import * as optimizers from './optimizer/index.js'
 import type * as optimizer from './optimizer/optimizer.js'
 import * as params from './component/param.js'
 import * as points from './points.js'
-import * as priors from './component/prior.js'
+import * as priors from './priors.js'
 import * as belief from './process/belief.js'
 import * as processes from './process/index.js'
 import * as process from './process/process.js'
-import { scaled } from './start/prior.js'
 import * as tensors from './tensor/index.js'
 import type * as tensor from './tensor/node.js'
 import * as traits from './trait.js'
@@ -42,7 +41,7 @@ export type Tensor = tensor.Tensor
 export const Param = pick(params, 'positive', 'real', 'fixed', 'deferred', 'frozen')
 export type Param<Value extends Nested | undefined = Nested | undefined> = params.Param<Value>
 
-export const Prior = { ...priors, scaled }
+export const Prior = priors
 export type Prior = priors.Prior
 
 export const Kernel = kernels

@@ -1,0 +1,2 @@
+export * from './component/prior.js'
+export { scaled } from './start/prior.js'
