@@ -17,6 +17,7 @@ export const gaussian: (options?: {
 }) => Likelihood<typeof gaussianNoise> = define({
   name: 'gaussian',
   params: { variance: 0.1 },
+  settings: {},
   zeroIfFixed: ['variance'],
   noise: ({ variance }) => variance,
   start: (data, { variance }) => ({ variance: noiseVariances(data, variance) }),

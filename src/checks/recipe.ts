@@ -15,7 +15,7 @@ const onMinibatches = {
 
 /** Whether the optimiser is the default L-BFGS, which nobody named, so that the fit may look at several starts. */
 export const isDefaultSearch = ({ model }: ModelState, given: Training, { optimizer }: Required<Training>): boolean =>
-  optimizer !== given.optimizer && optimizer !== model.training.optimizer && !isUpdateRule(optimizer.rule)
+  optimizer !== given.optimizer && optimizer !== model.training.optimizer && !isUpdateRule(ruleOf(optimizer))
 
 /** How to fit these data: the caller's choices, else the model's own, else the defaults. A batch may be all the data. */
 export const recipeFor = (

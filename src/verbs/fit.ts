@@ -1,5 +1,6 @@
 import { type Training, trainingSettings } from '../../dsl/model.js'
 import { isUpdateRule, type StopReason } from '../../dsl/optimizer/optimizer.js'
+import { ruleOf } from '../../dsl/optimizer/rule.js'
 import { batchesOf } from '../batches/batches.js'
 import { checkData } from '../checks/data.js'
 import { isDefaultSearch, recipeFor } from '../checks/recipe.js'
@@ -90,7 +91,7 @@ export const fit = <Outputs extends number, Traits extends string>(
       const { value, history, stopReason } = outcome
       const after = await posterior(trainedAt(outcome))
       const dataset = checked.kind === 'rows' ? checked.dataset : undefined
-      const byUpdates = isUpdateRule(recipe.optimizer.rule)
+      const byUpdates = isUpdateRule(ruleOf(recipe.optimizer))
       const warnings = [
         ...(dataset ? unknownFields(data) : []),
         ...labelsAsNumbers(before),
