@@ -1,0 +1,42 @@
+import type { Training } from '../../dsl/model.js'
+import { isUpdateRule, type StopReason } from '../../dsl/optimizer/optimizer.js'
+import { ruleOf } from '../../dsl/optimizer/rule.js'
+import type { CheckedData } from '../checks/data.js'
+import type { ModelState } from '../model/state.js'
+import type { Warning } from '../model/warning.js'
+import type { Environment } from '../runtime/session.js'
+import { type Survey, survey } from '../starts/survey.js'
+import { givenInStandardUnits, unknownFields } from './inputs.js'
+import { labelsAsNumbers } from './labels.js'
+import { implausibleValues } from './parameters.js'
+import { unfinished } from './progress.js'
+
+/** What a fit was given. */
+interface FitInputs {
+  readonly before: ModelState
+  readonly data: object
+  readonly checked: CheckedData
+  readonly recipe: Required<Training>
+  readonly environment: Environment
+  /** The survey of the rows, if the fit took one. */
+  readonly rows?: Survey
+}
+
+/** All the warnings of a fit: about what was given, the fitted values, and how the optimiser ended. */
+export const warningsOfFit = (
+  after: ModelState,
+  { history, stopReason }: { readonly history: readonly number[]; readonly stopReason: StopReason },
+  { before, data, checked, recipe, environment, rows }: FitInputs,
+): Warning[] => {
+  const dataset = checked.kind === 'rows' ? checked.dataset : undefined
+  const byUpdates = isUpdateRule(ruleOf(recipe.optimizer))
+  return [
+    ...(dataset ? unknownFields(data) : []),
+    ...labelsAsNumbers(before),
+    ...givenInStandardUnits(before),
+    ...(dataset && history.length > 1
+      ? implausibleValues(after.model, rows ?? survey(after, dataset, environment), !!dataset.noise)
+      : []),
+    ...unfinished({ history, stopReason, byUpdates, observations: dataset?.y.data.length }),
+  ]
+}
