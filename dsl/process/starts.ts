@@ -39,8 +39,10 @@ export const sparse = (data: StartData, args: Args): Starts<'inducingPoints', 'k
   const inducing = typeof given === 'number' ? given : given.length
   const level = levelLeftBy(args.mean as Component, data)
   if (data.columns.length === 0) return { kernel: { ...data, level } }
-  const value = typeof given === 'number' ? allRowsAndMore(data.columns, given) : undefined
-  return { kernel: changed(data, { inducing, level }), inducingPoints: { value, unit: unitsOf(data.columns) } }
+  const kernel = changed(data, { inducing, level })
+  // Points that the user gave keep their own unit, so that an optimiser's rate means what it says.
+  if (typeof given !== 'number') return { kernel }
+  return { kernel, inducingPoints: { value: allRowsAndMore(data.columns, given), unit: unitsOf(data.columns) } }
 }
 
 /** Inner layers add to their inputs, so their variance is that of x. Skip connections keep the distances between rows. */

@@ -33,7 +33,11 @@ const conditioningVerb =
       const named = (keepEarlier ? withMoreLabels : withCodingOf)(before, data)
       const given = dataFor(named, data)
       const all = keepEarlier && before.conditioning ? joinData(before.conditioning.data, given) : given
-      if (keepEarlier) requireSameCoding(before, data)
+      // The parameters belong to the columns of x. The classes matter only beside earlier rows.
+      requireSameCoding(
+        keepEarlier ? before : { ...before, coding: before.coding && { ...before.coding, classes: undefined } },
+        data,
+      )
       return fittedFrom({ ...(await conditionOn(named, all, environment)), warnings: afterConditioning(named, data) })
     })
 

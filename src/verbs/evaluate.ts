@@ -15,7 +15,7 @@ import { showProgram } from '../compiler/program.js'
 import { simplify } from '../compiler/simplify.js'
 import type { Data } from '../data/dataset.js'
 import { defaultCount, type Tasks } from '../data/tasks.js'
-import { withCodingOf } from '../model/coding.js'
+import { requireSameCoding, withCodingOf } from '../model/coding.js'
 import { type ModelOrFitted, stateOf } from '../model/fitted.js'
 import { bytesPerNumber } from '../precision.js'
 import { type Environment, type Jitter, type Request, requireFinite, Session } from '../runtime/session.js'
@@ -52,7 +52,9 @@ const traceEvaluation = async (
   data: Data | Tasks,
   options: unknown,
 ): Promise<{ environment: Environment; request: Request<string>; names: string[]; batches: BatchSource }> => {
-  const state = withCodingOf(stateOf(name, subject), data)
+  const given = stateOf(name, subject)
+  requireSameCoding(given, data)
+  const state = withCodingOf(given, data)
   const settings = { ...countSettings, objective: trainingSettings.objective }
   const { environment, objective, count } = readOptions(name, settings, options, state)
   const chosen = chooseObjective(state, objective)

@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest'
 import {
   condition,
   Data,
+  evaluate,
   fit,
   Kernel,
   Likelihood,
@@ -62,6 +63,9 @@ describe('a model fitted to named columns', () => {
     const inYears = Data.fromRecords(records, { ...costs.coding, dates: { day: 'years' } })
     const dogs = Data.fromRecords(records.slice(0, 3), { ...columns, y: 'pet' })
     await expectFailure(observe(regression, swapped), 'DataError', 'x has the columns "size", "day"')
+    await expectFailure(condition(regression, swapped), 'DataError', 'x has the columns "size", "day"')
+    await expectFailure(condition(regression, inYears), 'DataError', '"day" is in years')
+    await expectFailure(evaluate(fitted, dogs), 'DataError', 'y numbers the classes "dog"')
     await expectFailure(score(regression, inYears), 'DataError', '"day" is in years, and the model has it in days')
     await expectFailure(score(fitted, dogs), 'DataError', 'y numbers the classes "dog"')
   })

@@ -247,6 +247,19 @@ describe('the default search', () => {
     expect(await errorOf(slow, fast, between, fastWave, { optimizer: Optimizer.lbfgs() })).toBeGreaterThan(0.5)
   })
 
+  it("moves given inducing points by a named optimiser's rate, in the data's units", async () => {
+    const x = range(20, (row) => 100 * row)
+    const kernel = Kernel.rbf({ lengthscale: 500, variance: 1 })
+    const sparse = model(Process.sparse(kernel, { inducing: [300, 1400] }), Likelihood.gaussian({ variance: 0.1 }))
+    const options = { optimizer: Optimizer.adam({ rate: 0.01 }), steps: 3 }
+    const fitted = await run(fit(sparse, { x, y: x.map((at) => Math.sin(at / 300)) }, options))
+    const points = [parameters(fitted)['process.inducingPoints']].flat(2)
+    // Each of Adam's first steps is at most about its rate.
+    const moved = Math.max(Math.abs(points[0] - 300), Math.abs(points[1] - 1400))
+    expect(moved).toBeGreaterThan(0.005)
+    expect(moved).toBeLessThan(0.04)
+  })
+
   it('keeps a lengthscale that has no effect from running off', async () => {
     const draws = seeded(3)
     const data = observed(
