@@ -13,9 +13,9 @@ const onMinibatches = {
   tasks: { optimizer: adam({ rate: 0.002, schedule: 'cosine' }), steps: 2000, batchSize: 16 },
 }
 
-/** Whether the optimiser is the default L-BFGS, which nobody named, so that the fit may look at several starts. */
-export const isDefaultSearch = ({ model }: ModelState, given: Training, { optimizer }: Required<Training>): boolean =>
-  optimizer !== given.optimizer && optimizer !== model.training.optimizer && !isUpdateRule(ruleOf(optimizer))
+/** Whether the caller or the model chose the optimiser, which then does just what it says. */
+export const namesOptimizer = ({ model }: ModelState, given: Training, { optimizer }: Required<Training>): boolean =>
+  optimizer === given.optimizer || optimizer === model.training.optimizer
 
 /** How to fit these data: the caller's choices, else the model's own, else the defaults. A batch may be all the data. */
 export const recipeFor = (

@@ -1,7 +1,9 @@
 // How a fit begins: from the data or, to resume a checkpoint that began so, from the values as written.
 import type { Training } from '../../dsl/model.js'
+import { isUpdateRule } from '../../dsl/optimizer/optimizer.js'
+import { ruleOf } from '../../dsl/optimizer/rule.js'
 import type { CheckedData } from '../checks/data.js'
-import { isDefaultSearch } from '../checks/recipe.js'
+import { namesOptimizer } from '../checks/recipe.js'
 import { withCodingOf } from '../model/coding.js'
 import { stateOf } from '../model/fitted.js'
 import type { ModelState } from '../model/state.js'
@@ -40,8 +42,11 @@ export const chooseBeginning = (
   }: { training: Training; recipe: Required<Training>; environment: Environment; kept: Resumed | undefined },
 ): ChosenBeginning => {
   const fromData = !kept?.beganAsWritten
-  const explores = fromData && isDefaultSearch(before, training, recipe)
+  const isNamed = namesOptimizer(before, training, recipe)
+  const explores = fromData && !isNamed && !isUpdateRule(ruleOf(recipe.optimizer))
   if (!fromData || checked.kind !== 'rows') return { ...asWritten(before), fromData, explores }
   const rows = survey(before, checked.dataset, environment)
-  return { ...beginningOf({ ...before, scaling: rows.scaling }, rows, explores), fromData, explores, rows }
+  const beginning = beginningOf({ ...before, scaling: rows.scaling }, rows, explores)
+  // A named optimiser's rate and tolerance are in the parameters' own units.
+  return { ...beginning, ...(isNamed && { units: new Map() }), fromData, explores, rows }
 }

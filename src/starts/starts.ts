@@ -68,7 +68,7 @@ export const beginningOf = (before: ModelState, { columns, targets }: Survey, ex
     ...(isRefit ? [...others, first] : others).map((proposals) => valuesIn(proposals, mayMove)),
     ...(unstarted ? [written] : []),
   ]
-  // To a given optimiser, a given number stays in its own unit.
+  // Outside the default search, a given number stays in its own unit.
   const units = [...first].flatMap(([param, { unit }]) =>
     unit?.some((size) => Math.abs(size - 1) > 1e-9) && (explores || isLeftOut(param) || param.origin)
       ? [[param, unit] as const]

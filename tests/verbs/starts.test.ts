@@ -260,6 +260,17 @@ describe('the default search', () => {
     expect(moved).toBeLessThan(0.04)
   })
 
+  it("moves a level that was left out by a named optimiser's rate too", async () => {
+    const gp = model(Process.gp(Kernel.rbf(), { mean: Mean.constant() }), Likelihood.gaussian())
+    const data = { x: range(8, (row) => row), y: range(8, (row) => 100 * row ** 2) }
+    const [start, moved] = await Promise.all(
+      [0, 1].map((steps) => run(fit(gp, data, { optimizer: Optimizer.adam({ rate: 0.01 }), steps }))),
+    )
+    const level = (fitted) => Object.entries(parameters(fitted)).find(([name]) => name.includes('mean'))?.[1]
+    // Adam's first step is its rate, less a part that epsilon takes.
+    expect(Math.abs(level(moved) - level(start))).toBeCloseTo(0.01, 4)
+  })
+
   it('keeps a lengthscale that has no effect from running off', async () => {
     const draws = seeded(3)
     const data = observed(
