@@ -222,7 +222,8 @@ describe.skipIf(absence)('with a device', () => {
     const uninterrupted = await run(fit(subject, data, { ...options, backend: webgpu(), steps: 2 }))
     expect(parameters(fitted)).toEqual(parameters(uninterrupted))
     expectClose(await run(predict(fitted, x)), await run(predict(uninterrupted, x)), singleRounding)
-    const resumed = await run(fit(fitted, data, { steps: 1 }))
+    // The default search would also look at fresh starts.
+    const resumed = await run(fit(fitted, data, { optimizer, steps: 1 }))
     expectClose(resumed.history[0], uninterrupted.history[2], singleRounding)
     await expectFailure(
       evaluate(subject, data, { backend: options.backend }),
