@@ -1,4 +1,5 @@
 import { quote } from '../../dsl/wording.js'
+import { medianOf } from './averages.js'
 import { type CellReader, textOf } from './cells.js'
 import { isLabel } from './labels.js'
 import { dataError } from './table.js'
@@ -20,15 +21,10 @@ export const keepingGaps =
   (cell) =>
     isMissing(cell) ? NaN : read(cell)
 
-const medianOf = (values: Float64Array): number => {
-  const sorted = values.filter((value) => !Number.isNaN(value)).sort()
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2
-}
-
 /** Replaces each NaN in a column of x, in place, by the given value or else the column's median, which it returns. */
 export const fillGaps = (x: (number | number[])[], column: number, name: string, given: number | undefined): number => {
   const values = Float64Array.from(x, (row) => (typeof row === 'number' ? row : row[column]))
-  const filling = given ?? medianOf(values)
+  const filling = given ?? medianOf(values.filter((value) => !Number.isNaN(value)))
   if (Number.isNaN(filling))
     throw dataError(
       `column ${quote(name)}`,

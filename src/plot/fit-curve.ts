@@ -1,6 +1,7 @@
 import * as Plot from '@observablehq/plot'
 import { range } from '../../dsl/tensor/shape.js'
 import { counted } from '../../dsl/wording.js'
+import { medianOf } from '../data/averages.js'
 import { run } from '../runtime/verb.js'
 import { sample } from '../verbs/sample.js'
 import { type Axis, type Chart, extentOf } from './chart.js'
@@ -25,18 +26,13 @@ export interface Slice {
   readonly scatters: readonly Scatter[]
 }
 
-const median = (values: readonly number[]): number => {
-  const sorted = Float64Array.from(values).sort()
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2
-}
-
 export const sliceOf = (request: FitRequest, everywhere: number[][], columns: number): Slice => {
   const { column = 0, points, series } = request
   const needed = columns > 1 ? (['range', 'through'] as const) : (['range'] as const)
   if (everywhere.length === 0 && needed.some((key) => !request[key]))
     throw optionError('plotFit', 'there are no rows to place the curve by', `Give data, or ${needed.join(' and ')}`)
   const valuesOf = (chosen: number): number[] => everywhere.map((row) => row[chosen])
-  const { through = range(columns).map((chosen) => median(valuesOf(chosen))) } = request
+  const { through = range(columns).map((chosen) => medianOf(valuesOf(chosen))) } = request
   if (through.length !== columns) {
     const problem = `it has ${counted(through.length, 'number')}, and the inputs have ${counted(columns, 'column')}`
     throw optionError('plotFit.through', problem, 'Give a number for each column, also for the one that varies')

@@ -1,6 +1,7 @@
 import { failure } from '../../dsl/errors.js'
 import { type Training, trainingSettings } from '../../dsl/model.js'
 import { dataFor } from '../checks/data.js'
+import { meanOf } from '../data/averages.js'
 import type { Data } from '../data/dataset.js'
 import { ruleSettings, type SplitRule } from '../data/holding-out.js'
 import { foldCount, foldsOnDemand } from '../data/split.js'
@@ -29,8 +30,6 @@ export interface CrossValidation<FoldScores = Scores> {
 }
 
 const settings = { ...trainingSettings, ...pathSettings, folds: foldCount, ...ruleSettings, ...progressSettings }
-
-const meanOf = (values: readonly number[]): number => values.reduce((total, value) => total + value) / values.length
 
 const standardErrorOf = (values: readonly number[]): number => {
   const mean = meanOf(values)

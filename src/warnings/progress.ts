@@ -1,6 +1,7 @@
 // Warnings about how the optimiser ended.
 import type { StopReason } from '../../dsl/optimizer/optimizer.js'
 import { counted } from '../../dsl/wording.js'
+import { meanOf } from '../data/averages.js'
 import type { Warning } from '../model/warning.js'
 
 export interface Ending {
@@ -11,8 +12,6 @@ export interface Ending {
   /** The observations that the objective sums over, if it is on one data set. */
   readonly observations?: number
 }
-
-const meanOf = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0) / values.length
 
 /** What the best value gained over the last steps. */
 const lastGain = (history: readonly number[], steps: number): number => {
