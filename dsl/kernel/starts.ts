@@ -10,7 +10,8 @@ import { range } from '../tensor/shape.js'
 
 const isList = (param: unknown): boolean => Array.isArray((param as Param).value) || !!(param as Param).perColumn
 
-const isLeftOut = (param: unknown): boolean => isParam(param) && param.trainable && param.origin !== undefined
+/** The user gave no value for it, though an earlier fit may have found one. */
+const hasNoGivenValue = (param: unknown): boolean => isParam(param) && param.trainable && param.origin !== undefined
 
 /** The mean square that a kernel is to explain. */
 export const totalVariance = ({ variance, level }: StartData): number => variance + level ** 2
@@ -134,7 +135,7 @@ export const product = (data: StartData, args: Args): Starts<never, 'parts'> => 
   const parts = args.parts as readonly Component[]
   const carrier = Math.max(
     0,
-    parts.findIndex((part) => holds(part, ({ args }) => isLeftOut(args.variance))),
+    parts.findIndex((part) => holds(part, ({ args }) => hasNoGivenValue(args.variance))),
   )
   const shared = parts.some(repeats) ? changed(data, { position: Math.max(0.9, data.position) }) : data
   return { parts: parts.map((_, place) => (place === carrier ? shared : asCorrelation(shared))) }
@@ -142,7 +143,7 @@ export const product = (data: StartData, args: Args): Starts<never, 'parts'> => 
 
 export const scale = (data: StartData, { variance }: Args): Starts<'variance', 'of'> => ({
   variance: totalVariance(data),
-  of: isLeftOut(variance) ? asCorrelation(data) : dividedBy(data, Number((variance as Param).value) || 1),
+  of: hasNoGivenValue(variance) ? asCorrelation(data) : dividedBy(data, Number((variance as Param).value) || 1),
 })
 
 /** The inner kernel carries the outputs' typical variance, and B their ratios to it, half of each shared. */
