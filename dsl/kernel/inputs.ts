@@ -25,7 +25,7 @@ export const columnList = satisfying<readonly number[]>(
   (value) => listOf(wholeNumber(0)).is(value) && value.length > 0,
 )
 
-const picked = (point: Tensor, columns: readonly number[], site: Site): Tensor =>
+export const selectColumns = (point: Tensor, columns: readonly number[], site: Site): Tensor =>
   T.stack(columns.map((column) => columnOf(point, column, 'columns', site)))
 
 const selected = define({
@@ -35,8 +35,8 @@ const selected = define({
   settings: { columns: required(columnList), of: required(anyKernel) },
   linearIn: 'of',
   start: (data, { columns }) => ({ of: data.select(columns as number[]) }),
-  value: (x, y, { columns, of }, site) => of(picked(x, columns, site), picked(y, columns, site)),
-  feature: (x, { columns, of }, site) => of(picked(x, columns, site)),
+  value: (x, y, { columns, of }, site) => of(selectColumns(x, columns, site), selectColumns(y, columns, site)),
+  feature: (x, { columns, of }, site) => of(selectColumns(x, columns, site)),
 })
 
 /**

@@ -6,7 +6,7 @@ import { mostStartNumbers, type Start, type StartData, type Starts, type TakenPe
 import { partsOf, validate } from '../component/tree.js'
 import { proposalsFor } from '../start/proposals.js'
 import { unitsOf } from '../start/spacing.js'
-import { changed, geometricMean, varianceOf } from '../start/start-data.js'
+import { changed, geometricMean, termStretch, varianceOf } from '../start/start-data.js'
 import { fromNested } from '../tensor/number-array.js'
 import { range } from '../tensor/shape.js'
 
@@ -161,7 +161,7 @@ export const sum = (data: StartData, args: Args): Starts<never, 'parts'> => {
   // starts make it half the span, and longer if it carries a level far beyond the deviation of y.
   const cycle = parts.some(isCyclic) && !isCyclic(parts[carrier]) ? data.fundamentals().at(0) : undefined
   const stretchOf = (place: number): number => {
-    const apart = 2 ** (parts.length > 1 ? 1 - (2 * place) / (parts.length - 1) : 0)
+    const apart = termStretch(place, parts.length)
     if (!cycle || place !== carrier || data.position === 0) return apart
     return Math.max(apart, cycle.span / 2 / data.lengthscale) * (1 + level ** 2 / data.variance) ** 0.25
   }

@@ -1,6 +1,6 @@
 import { isParam } from '../component/component.js'
 import { isLeftOut, leftOut, type Param, positive, real } from '../component/param.js'
-import { logNormal, normal, type Prior } from '../component/prior.js'
+import { normal } from '../component/prior.js'
 import { optional } from '../component/setting.js'
 import { matern52 } from '../kernel/index.js'
 import { multiclass } from '../likelihood/classes.js'
@@ -21,6 +21,7 @@ import type { closedForm } from '../process/process.js'
 import { nearTargets, scaled, type ScaledPriorOptions } from '../start/prior.js'
 import { range } from '../tensor/shape.js'
 import { firstLevel } from './first-level.js'
+import { logNormalWithMode } from './log-normal.js'
 import { tablePreset } from './preset.js'
 
 export interface GpPresetOptions<Traits extends string = typeof gaussianNoise, Latents extends number = 1> {
@@ -39,17 +40,13 @@ const noisePriors = {
   scale: { to: 'deviation', median: 0.5, deviation: 1, least: 3e-3 },
 } as const
 
-/** A log-normal density is over the value, so its mode is exp(mean − deviation²). */
-const withMode = (mode: number, deviation: number): Prior =>
-  logNormal({ mean: Math.log(mode) + deviation ** 2, deviation })
-
 /** What holds the parameters of the built-in likelihoods where a few rows, repeated rows or an absent class would not. */
 const restraintsFor = ({ definition }: Likelihood<string, number>): Record<string, Partial<Param>> | undefined => {
   if (definition === negativeBinomial().definition)
     return { dispersion: { prior: scaled({ to: 'variance', median: 0.1, deviation: 2 }) } }
-  if (definition === beta().definition) return { concentration: { prior: withMode(10, 2), bounds: [0, 1e8] } }
+  if (definition === beta().definition) return { concentration: { prior: logNormalWithMode(10, 2), bounds: [0, 1e8] } }
   if (definition === ordinal({ classes: 3 }).definition)
-    return { firstCut: { prior: normal({ mean: 0, deviation: 5 }) }, gaps: { prior: withMode(1.5, 1) } }
+    return { firstCut: { prior: normal({ mean: 0, deviation: 5 }) }, gaps: { prior: logNormalWithMode(1.5, 1) } }
   if (definition !== heteroscedastic().definition) return undefined
   return {
     variance: { prior: scaled(noisePriors.variance) },

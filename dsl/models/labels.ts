@@ -1,7 +1,7 @@
 // How a preset adapts to columns of labels.
 import { type Args, type Component, isComponent, isParam } from '../component/component.js'
 import { fixed, positive } from '../component/param.js'
-import { logNormal, type Prior } from '../component/prior.js'
+import type { Prior } from '../component/prior.js'
 import { mapParams } from '../component/tree.js'
 import { fromNetwork } from '../implicit/priors.js'
 import { kernelsOnInputs } from '../kernel/columns.js'
@@ -14,12 +14,10 @@ import { type LabelLists, oneHot, oneHotWidth } from '../network/one-hot.js'
 import { anyProcess, type Process } from '../process/process.js'
 import { range } from '../tensor/shape.js'
 import { innerWidthFor, withInnerWidth } from './inner-width.js'
+import { logNormalWithMode } from './log-normal.js'
 
-/**
- * A log-normal prior with its mode, exp(mean − deviation²), at 3 × columns. On few rows, labels would otherwise be fitted to
- * the noise, and the bands be too narrow.
- */
-const labelPrior = (columns: number): Prior => logNormal({ mean: Math.log(3 * columns) + 1.2 ** 2, deviation: 1.2 })
+/** On few rows, labels would otherwise be fitted to the noise, and the bands be too narrow. */
+const labelPrior = (columns: number): Prior => logNormalWithMode(3 * columns, 1.2)
 
 /** The kernel on the columns of numbers, times a categorical one on the columns of labels. */
 const mixedKernel = (kernel: Kernel<number>, labels: LabelLists): Kernel<number> => {

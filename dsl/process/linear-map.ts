@@ -7,6 +7,7 @@ import { featureOf, type FeatureSampler, randomSigns } from '../kernel/feature.j
 import { lookup } from '../lookup.js'
 import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
+import { sumOfAll } from '../tensor/reduction.js'
 import { hasSafeSqrt } from '../tensor/sqrt-limits.js'
 import { exactMethods } from './gp.js'
 import {
@@ -29,10 +30,8 @@ export const mappable = satisfying<Mappable>(
   (value) => anyProcess.is(value) && value.outputs === 1 && value.isMappable === true,
 )
 
-const total = (terms: readonly Tensor[]): Tensor => terms.reduce((sum, term) => T.add(sum, term), T.constant(0))
-
 const covarianceOf = (first: readonly MappedTerm[], second: readonly MappedTerm[], x: Tensor, y: Tensor): Tensor =>
-  total(
+  sumOfAll(
     first.flatMap(({ source, apply }) =>
       second
         .filter((other) => other.source === source)
@@ -41,10 +40,10 @@ const covarianceOf = (first: readonly MappedTerm[], second: readonly MappedTerm[
   )
 
 const meanOf = (terms: readonly MappedTerm[], x: Tensor): Tensor =>
-  total(terms.map(({ source, apply }) => apply((point) => T.at(source.mean(point, 1), 0))(x)))
+  sumOfAll(terms.map(({ source, apply }) => apply((point) => T.at(source.mean(point, 1), 0))(x)))
 
 /** The one of some values that belongs to an output. */
-const chosenBy = (output: Tensor | undefined, values: readonly Tensor[]): Tensor =>
+const ofOutput = (output: Tensor | undefined, values: readonly Tensor[]): Tensor =>
   values.reduce((others, value, place) => T.where(T.equal(output ?? 0, place), value, others))
 
 /** The same maps, applied to one feature of each source. */
@@ -57,9 +56,9 @@ const mappedFeature =
       drawn.set(source, (x) => T.mul(sign, feature(x)))
     }
     return (x, output) =>
-      chosenBy(
+      ofOutput(
         output,
-        outputs.map((terms) => total(terms.map(({ source, apply }) => apply(lookup(drawn, source))(x)))),
+        outputs.map((terms) => sumOfAll(terms.map(({ source, apply }) => apply(lookup(drawn, source))(x)))),
       )
   }
 
@@ -67,10 +66,10 @@ const mappedFeature =
 export const mappedMethods = (outputs: readonly (readonly MappedTerm[])[], site: ProcessSite): ProcessMethods => {
   const prior: GpPrior = {
     kernel: (x, y, pair) =>
-      chosenBy(
+      ofOutput(
         pair?.[0],
         outputs.map((first) =>
-          chosenBy(
+          ofOutput(
             pair?.[1],
             outputs.map((second) => covarianceOf(first, second, x, y)),
           ),

@@ -2,7 +2,7 @@
 import type { Args, Component } from '../component/component.js'
 import type { Param } from '../component/param.js'
 import type { Column, StartData, Starts } from '../component/start.js'
-import { changed, varianceOf } from '../start/start-data.js'
+import { changed, termStretch, varianceOf } from '../start/start-data.js'
 import { range } from '../tensor/shape.js'
 
 /** The same data with y multiplied by a factor. */
@@ -58,7 +58,7 @@ export const sum = (data: StartData, args: Args): Starts<never, 'parts'> => {
       changed(data, {
         variance: data.variance / count,
         targets: place === 0 ? data.targets : data.targets.map(centred),
-        stretch: data.stretch * 2 ** (count > 1 ? 1 - (2 * place) / (count - 1) : 0),
+        stretch: data.stretch * termStretch(place, count),
       }),
     ),
   }

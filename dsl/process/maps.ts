@@ -11,7 +11,7 @@ import {
   wholeNumber,
 } from '../component/setting.js'
 import { roughKernelsOf } from '../kernel/columns.js'
-import { columnList, columnOf } from '../kernel/inputs.js'
+import { columnList, columnOf, selectColumns } from '../kernel/inputs.js'
 import { constant, fromFunction as meanFrom, type Mean } from '../mean.js'
 import { anyNetwork, flatten, fromFunction, type Network } from '../network/network.js'
 import { withoutInputs } from '../start/start-data.js'
@@ -65,7 +65,7 @@ const selected = defineMap({
   name: 'select',
   settings: { columns: required(columnList) },
   start: (data, { columns }) => ({ of: data.select(columns as number[]) }),
-  apply: (f, x, { columns }, site) => f(T.stack(columns.map((column) => columnOf(x, column, 'columns', site)))),
+  apply: (f, x, { columns }, site) => f(selectColumns(x, columns, site)),
 })
 
 /** f at some of the columns, counted from 0, in the order given. */

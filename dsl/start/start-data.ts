@@ -36,6 +36,10 @@ export const changed = (data: StartData, changes: Partial<StartData>): StartData
   return { ...next, lengthscale: lengthscaleOf(next, false) }
 }
 
+/** The factor on the lengthscale of one term of a sum: from 2 for the first down to ½ for the last. */
+export const termStretch = (place: number, count: number): number =>
+  2 ** (count > 1 ? 1 - (2 * place) / (count - 1) : 0)
+
 /** For a part whose inputs are not known, and are taken to be of order 1. */
 export const withoutInputs = (data: StartData): StartData => ({ ...data, columns: [], lengthscale: 1 })
 

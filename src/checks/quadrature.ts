@@ -61,19 +61,29 @@ const variancesOf = (process: Process<number>, points: NumberArray): Float64Arra
 
 interface Doubling {
   readonly path: string
-  readonly isDefault: boolean
   /** The largest change of a variance, as a share of it. */
   readonly change: number
   readonly problem: string
 }
 
-/** What doubling each integral's nodes does at these points, to some outputs or to all. */
-const doublings = (model: Model<number>, x: NumberArray | undefined, outputs?: readonly number[]): Doubling[] => {
+interface Checked {
+  /** Default: all. */
+  readonly outputs?: readonly number[]
+  /** Leaves out the integrals whose nodes the user gave. */
+  readonly onlyDefaultNodes?: boolean
+}
+
+/** What doubling each integral's nodes does at these points. */
+const doublings = (
+  model: Model<number>,
+  x: NumberArray | undefined,
+  { outputs, onlyDefaultNodes }: Checked = {},
+): Doubling[] => {
   const process = model.args.process as Process<number>
   if (!process.needsDataUnits || !x?.shape[0]) return []
   return [...validate(process, 'process')].flatMap(([part, path]): Doubling[] => {
     const nodes = isComponent(part) && nodesOf(part)
-    if (!nodes) return []
+    if (!nodes || (onlyDefaultNodes && part.args.nodes !== undefined)) return []
     const points = extremeRows(x, part)
     const fine = variancesOf(withNodes(process, part, 2 * nodes), points)
     const coarse = fine && variancesOf(process, points)
@@ -85,7 +95,7 @@ const doublings = (model: Model<number>, x: NumberArray | undefined, outputs?: r
       Math.max(...fine[output].map((value, row) => Math.abs(value - coarse[output][row]))) / sizeOfOutput(output)
     const change = Math.max(...(outputs ?? range(process.outputs)).map((output) => changeOf(output) || 0))
     const problem = `with ${2 * nodes} nodes in place of ${nodes}, its variance changes by ${Number((100 * change).toPrecision(2))}%`
-    return [{ path, isDefault: part.args.nodes === undefined, change, problem }]
+    return [{ path, change, problem }]
   })
 }
 
@@ -103,7 +113,7 @@ export const tooFewNodes = (model: Model<number>, x: NumberArray | undefined): W
 /** A prediction has no warnings, so it is refused where the default nodes would make it plainly wrong. */
 export const requireNodes = (model: Model<number>, { x, output }: PointSet): void => {
   const outputs = output && [...new Set(output.data)]
-  const wrong = doublings(model, x, outputs).find(({ isDefault, change }) => isDefault && change > refusedChange)
+  const wrong = doublings(model, x, { outputs, onlyDefaultNodes: true }).find(({ change }) => change > refusedChange)
   if (!wrong) return
   const problem = `the default nodes are too few for the intervals of these points: ${wrong.problem}`
   throw failure('ModelError', { place: wrong.path, problem, remedy })

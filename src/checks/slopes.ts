@@ -1,25 +1,22 @@
 // Automatic differentiation gives a number for any kernel, also where its functions have no slopes. So a kernel that
 // is not declared differentiable is held to its own differences first.
-import { bind } from '../../dsl/component/bind.js'
 import type { Component } from '../../dsl/component/component.js'
-import { numbersOf } from '../../dsl/component/constraint.js'
-import type { Param } from '../../dsl/component/param.js'
 import { validate } from '../../dsl/component/tree.js'
 import { failure } from '../../dsl/errors.js'
 import { labelColumnsOf, roughKernelsOf } from '../../dsl/kernel/columns.js'
 import type { Kernel, PairFunction } from '../../dsl/kernel/kernel.js'
-import { lookup } from '../../dsl/lookup.js'
 import type { Process } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { epsilonInput } from '../../dsl/tensor/factorize.js'
-import { type NumberArray, toNested } from '../../dsl/tensor/number-array.js'
-import { range, sizeOf } from '../../dsl/tensor/shape.js'
+import { toNested } from '../../dsl/tensor/number-array.js'
+import { range } from '../../dsl/tensor/shape.js'
 import { interpret } from '../backends/reference/interpret.js'
 import { type PointSet, rowCount } from '../data/dataset.js'
 import { noScaling, standardized } from '../data/scaling.js'
 import { takeRows } from '../data/table.js'
 import { drawsFor } from '../draws.js'
+import { bindConstants } from '../model/constants.js'
 import type { ModelState } from '../model/state.js'
 
 /** Steps from 2⁻⁴⁰ to 2⁴⁰, each four times the last. */
@@ -53,19 +50,10 @@ const hasSlope = (kernel: PairFunction, x: Tensor, column: number): boolean => {
   )
 }
 
-/** What a part does with its parameters as constants. Weights that have no values yet are drawn. */
+/** What a part does with its parameters as constants. A check needs no particular draw of the weights left out. */
 export const atItsValues = <Behaviour>(part: Component<string, Behaviour>): Behaviour => {
   const draws = drawsFor(0, 'slopes')
-  const values = new Map<Param, Tensor>()
-  return bind(part, validate(part, part.role), (param, deferred) => {
-    const { shape, initial } = deferred ?? { shape: [], initial: () => 0 }
-    const drawn = (): NumberArray => ({
-      shape,
-      data: new Float64Array(sizeOf(shape)).map((_, at) => initial(draws, at)),
-    })
-    if (!values.has(param)) values.set(param, T.constant(toNested(numbersOf(param) ?? drawn())))
-    return lookup(values, param)
-  })
+  return bindConstants(part, validate(part, part.role), () => draws)
 }
 
 /** What has been shown smooth for a model, so that a prediction does not show it again. */

@@ -23,7 +23,7 @@ export const outputSettings = { output: optional(outputChoice) }
 export const outputNamesOf = (model: Model<number>): readonly string[] =>
   ((model.args.process as Process<number>).args.outputNames as readonly string[] | undefined) ?? []
 
-export const outputNumber = (model: Model<number>, output: number | string, place: string): number => {
+const outputNumber = (model: Model<number>, output: number | string, place: string): number => {
   const names = outputNamesOf(model)
   const number = typeof output === 'string' ? names.indexOf(output) : output
   if (number >= 0 && number < model.outputs) return number

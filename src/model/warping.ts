@@ -1,19 +1,15 @@
 // A model's warp of y, on the host.
-import { bind } from '../../dsl/component/bind.js'
-import { numbersOf } from '../../dsl/component/constraint.js'
 import { validate } from '../../dsl/component/tree.js'
 import { flatWarping, warpedParts } from '../../dsl/likelihood/warped.js'
 import { lookup } from '../../dsl/lookup.js'
 import type { Model } from '../../dsl/model.js'
-import * as T from '../../dsl/tensor/index.js'
 import { input } from '../../dsl/tensor/node.js'
-import { type NumberArray, toNested } from '../../dsl/tensor/number-array.js'
-import { type Shape, sizeOf } from '../../dsl/tensor/shape.js'
 import type { Warp } from '../../dsl/likelihood/warp/warp.js'
 import { interpret } from '../backends/reference/interpret.js'
 import { type Dataset, outputAt, type PointSet } from '../data/dataset.js'
 import { latentScaling, type Scaling } from '../data/scaling.js'
 import { drawsFor } from '../draws.js'
+import { bindConstants } from './constants.js'
 import type { ModelState } from './state.js'
 
 export const warpOf = (model: Model<number>): Warp | undefined => warpedParts(model.args.likelihood)?.warp
@@ -29,13 +25,7 @@ export const applyWarp = (
   values: Float64Array,
 ): Float64Array => {
   const paths = validate(model, '')
-  const warp = bind(warpOf(model) as Warp, paths, (param, deferred) => {
-    const drawn = (shape: Shape): NumberArray => {
-      const draws = drawsFor(seed, lookup(paths, param))
-      return { shape, data: new Float64Array(sizeOf(shape)).map((_, index) => deferred?.initial(draws, index) ?? 0) }
-    }
-    return T.constant(toNested(numbersOf(param) ?? drawn(deferred?.shape ?? [])))
-  })
+  const warp = bindConstants(warpOf(model) as Warp, paths, (param) => drawsFor(seed, lookup(paths, param)))
   const results = new Float64Array(values.length)
   for (let start = 0; start < values.length; start += chunkSize) {
     const chunk = values.subarray(start, start + chunkSize)

@@ -82,9 +82,7 @@ export const kernelOf = (model: Model<number>, chosen: Chosen): Kernel<number> =
 }
 
 /** The prior of the chosen part. A term has a mean of 0. */
-export const traceComponent = (trace: ModelTrace, chosen: Chosen): GpPrior => {
-  return {
-    kernel: trace.behaviourOf(kernelOf(trace.root, chosen)),
-    mean: trace.behaviourOf(chosen === 'mean' ? (processOf(trace.root).args.mean as Mean) : zero()),
-  }
-}
+export const traceComponent = (trace: ModelTrace, chosen: Chosen): GpPrior => ({
+  kernel: trace.behaviourOf(kernelOf(trace.root, chosen)),
+  mean: trace.behaviourOf(chosen === 'mean' ? (processOf(trace.root).args.mean as Mean) : zero()),
+})

@@ -21,7 +21,7 @@ import { chunkOf, chunkRowsFor, withinMemory } from './chunks.js'
 import { termsIn } from './component.js'
 import { programFor, type QueryGraph, type QueryProgram } from './programs.js'
 import { type Query, queryKey, scalingFor, type TracedQuery, traceQuery } from './query.js'
-import { hasOnlyMeanSlope, rateOf } from './slopes.js'
+import { derivativeAtZero, hasOnlyMeanSlope, movedAlong } from './slopes.js'
 
 export interface FeatureOptions {
   /** The random features of each kernel in a pathwise draw. More make it more nearly Gaussian, and slower. Default 1024. */
@@ -90,8 +90,8 @@ const valuesOf = ({ trace, points, given, observer, model }: TracedQuery, draws:
   const drawnAt = (at: Tensor): Tensor => drawFrom(process, { x: at }, pathwiseOptions(trace, given, draws))
   if (derivative) {
     requireSmoothLayers(model)
-    const along = T.equal(T.expandDims(derivative, 1), T.iota(x.shape[1]))
-    return rateOf([x.shape[0] * model.outputs], (t) => drawnAt(T.add(x, T.mul(t, along))))
+    const moved = movedAlong(x, derivative)
+    return derivativeAtZero([x.shape[0] * model.outputs], (t) => drawnAt(moved(t)))
   }
   const drawn = drawnAt(x)
   const values = offset ? T.add(drawn, offset) : drawn

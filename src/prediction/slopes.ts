@@ -51,8 +51,14 @@ export const withDerivative = (
 }
 
 /** d/dt at 0 of a tensor. A gradient is linear in the weights of its sum, so a second one transposes it. */
-export const rateOf = (shape: Shape, at: (t: Tensor) => Tensor): Tensor =>
+export const derivativeAtZero = (shape: Shape, at: (t: Tensor) => Tensor): Tensor =>
   T.grad((weights) => T.grad((t) => T.sum(T.mul(weights, at(t))))(0))(T.zeros(shape))
+
+/** x + t·e, where each row's e is the unit vector of its column in `derivative`. */
+export const movedAlong = (x: Tensor, derivative: Tensor): ((t: Tensor) => Tensor) => {
+  const along = T.equal(T.expandDims(derivative, 1), T.iota(x.shape[1]))
+  return (t) => T.add(x, T.mul(t, along))
+}
 
 /** The slopes' covariance is ∂²/∂s∂t of that between the values at x + s·e and at x + t·e. */
 export const slopeBelief = (
@@ -61,10 +67,9 @@ export const slopeBelief = (
   { x, output, derivative }: Points & { readonly derivative: Tensor },
   given: EvalOptions,
 ): Belief => {
-  const along = T.equal(T.expandDims(derivative, 1), T.iota(x.shape[1]))
-  const moved = (t: Tensor): Tensor => T.add(x, T.mul(t, along))
+  const moved = movedAlong(x, derivative)
   const size = x.shape[0] * (output ? 1 : process.outputs)
-  const mean = rateOf([size], (t) =>
+  const mean = derivativeAtZero([size], (t) =>
     T.mean(
       mapDraws(process.at({ x: moved(t), output }, given), (gaussian) => gaussian.mean),
       0,
@@ -80,6 +85,6 @@ export const slopeBelief = (
     }
     return T.slice(T.slice(Gaussian.covariance(gaussian), 0, size, 0), size, 2 * size, 1)
   }
-  const matrix = rateOf([size, size], (s) => rateOf([size, size], (t) => between(s, t)))
+  const matrix = derivativeAtZero([size, size], (s) => derivativeAtZero([size, size], (t) => between(s, t)))
   return { gaussian: Gaussian.dense(mean, matrix) }
 }
