@@ -2,7 +2,7 @@ import * as Gaussian from '../gaussian/index.js'
 import { gaussianNoise } from '../likelihood/likelihood.js'
 import { maskedSum, valueMask } from '../points.js'
 import { type Belief, logMeanExp, marginalsOf, mapDraws } from '../process/belief.js'
-import { closedForm } from '../process/process.js'
+import { closedForm, sequential } from '../process/process.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { define, type Problem, taskSettings } from './objective.js'
@@ -49,7 +49,12 @@ export const exact = define({
   weighted: true,
   takesPadding: true,
   needs,
-  value: (problem) => logLikelihood(problem.process.at(problem.data, problem.given), problem),
+  sumsOverRows: (traits) => traits.includes(sequential),
+  value: (problem) => {
+    const { process, data, given, observer, scale } = problem
+    const value = logLikelihood(process.at(data, { ...given, observer }), problem)
+    return given.minibatch ? T.mul(scale, value) : value
+  },
 })
 
 /** Σᵢ log p(yᵢ | all other values). It is more robust than `exact` when the kernel is wrong. It takes no weights: a repeated row would be predicted from its own copy. */

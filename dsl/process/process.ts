@@ -51,10 +51,12 @@ export interface EvalOptions {
   readonly purpose: 'training' | 'marginals' | 'joint' | 'prior'
   /** The summary of the data that the process is conditioned on, if there are any. */
   readonly context?: Summary
-  /** In training, all that was observed. Only an inference network may read it. */
+  /** In training, all that was observed. Only an inference network, or a process that conditions each value on earlier ones, may read it. */
   readonly observed?: Observations
-  /** The likelihood of what is `observed`, from the plain ELBO; or of the data to summarise, if they are no task's. */
+  /** The likelihood of what is `observed`, from `Objective.exact` or the plain ELBO; or of the data to summarise, if they are no task's. */
   readonly observer?: Observer
+  /** Set if `observed` is a minibatch, for a process that is `sequential`: its row numbers, and the whole data set. */
+  readonly minibatch?: { readonly rows: Tensor; readonly observed: Observations; readonly observer: Observer }
   /** The draws to make, if the process samples. Default: its own number. */
   readonly paths?: number
   readonly random: BatchedRandomSource
@@ -162,6 +164,11 @@ export const variational = 'a variational process'
 export const amortized = 'a neural process'
 /** The process is linear in Gaussian weights, plus any residual, as its methods' `linear` describes. The collapsed bound needs it. */
 export const linear = 'a single sparse or VIP layer'
+/**
+ * In training the process gives each value's distribution given some earlier observations, as a diagonal Gaussian. Its
+ * likelihood is then a sum over the rows, which minibatches can estimate.
+ */
+export const sequential = 'a process that conditions each row on earlier ones'
 
 /** For the type checker alone: it marks the trait `variational` of a process that has `summarize` all the same. */
 export interface Summarizing {

@@ -1,3 +1,4 @@
+import { sequential } from '../../dsl/process/process.js'
 import { singleNumber } from '../../dsl/tensor/number-array.js'
 import { counterLimit } from '../../dsl/tensor/random.js'
 import { scalingWith } from '../checks/data.js'
@@ -34,7 +35,9 @@ export const rowBatches = (
   const size = Math.min(rows, batchSize)
   const rowsAt = epochs(rows, size, environment.seed, 'minibatches')
   const numbers = Object.values(dataset).reduce((total, array) => total + (array?.data.length ?? 0), 0)
-  const resident = size < rows && rows <= counterLimit && numbers * bytesPerNumber[environment.precision] <= roomBytes
+  const hasRoom = rows <= counterLimit && numbers * bytesPerNumber[environment.precision] <= roomBytes
+  // The rows that a batch is conditioned on lie outside it.
+  const resident = size < rows && (hasRoom || state.model.traits.includes(sequential))
 
   const whole = (): Batch['feeds'] => {
     const scaled = standardized(dataset, scaling)

@@ -1,5 +1,6 @@
 import { failure } from '../../dsl/errors.js'
-import type { Tensor } from '../../dsl/tensor/node.js'
+import { tableOf } from '../../dsl/tables.js'
+import { type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
 import { requireResolution } from '../data/scaling.js'
 import type { Feeds } from '../runtime/feeds.js'
 import { traceOf } from '../trace/trace.js'
@@ -37,6 +38,14 @@ export const servingOf = async (query: Omit<Query, 'points'>, rows: number): Pro
   const trace = traceOf(query.state, query.environment)
   const x = trace.feed(pointsInput, { shape: [rows, columns], data: typical })
   const predicted = tensorPredict(trace, query.state)(x, { latent: query.latent, paths: query.paths })
+  const [table] = topologicalOrder(Object.values(predicted)).flatMap((tensor) => tableOf(tensor) ?? [])
+  if (table) {
+    throw failure('ModelError', {
+      place: 'the model to export',
+      problem: `it computes ${table.name} in JavaScript, which a graph cannot hold`,
+      remedy: 'Serve it with save, load and predict, or export a Process.gp or a Process.sparse',
+    })
+  }
   const { outputs, feeds } = await requestFor(query, predicted, trace.feeds, [pointsInput])
   return { x, outputs, feeds }
 }

@@ -22,6 +22,7 @@ import {
   type WarmStarts,
   withoutIterations,
 } from './fixed-points.js'
+import { type Tables, withoutTables } from './tables.js'
 
 /** Where and how a verb runs, with every default filled in. */
 export interface Environment {
@@ -58,18 +59,24 @@ export type Opener<Name extends string> = <Result>(use: (session: Session<Name>)
 
 const guardFlags = 'success of the factorisations'
 
+/** An array shorter than this may be filled again and written again. A longer one is known by its identity. */
+const reusableLength = 1024
+
 /** The open sessions that are a `lastUse`. While there are several, each asks for a core of its own. */
 let longSessions = 0
 
 /** A running program, and the jitter that its factorisations have needed so far. */
 export class Session<Name extends string> {
   private readonly jitters = new Map<string, number>()
+  /** The numbers that its tables are computed from. */
+  private readonly sources = new Map<string, Float64Array>()
 
   private constructor(
     private readonly entry: CacheEntry,
     private readonly program: Program,
     private readonly guards: readonly Guard[],
     private readonly iterations: readonly RunningIteration[],
+    private readonly tables: Tables | undefined,
     private readonly isBesideOthers: () => boolean,
   ) {}
 
@@ -94,11 +101,12 @@ export class Session<Name extends string> {
     const { backend, precision, seed } = environment
     const guards = guardsOf([...Object.values<Tensor>(outputs), ...Object.values(updates)])
     const flags = guards.length > 0 ? T.stack(guards.map(({ sound }) => sound)) : T.constant(1)
-    const { program, iterations } = withoutIterations({
+    const { program: withTables, iterations } = withoutIterations({
       precision,
       outputs: { [guardFlags]: flags, ...outputs },
       updates,
     })
+    const { program, tables } = withoutTables(withTables)
     const key = level + showProgram(program)
     const openers = iterations.map((iteration, place) =>
       mapValues(programsOf(iteration), (own, part) =>
@@ -117,7 +125,7 @@ export class Session<Name extends string> {
       await dueTurn()
       const entry = await acquire(backend, program, key, lastUse)
       try {
-        const session = new Session<Name>(entry, program, guards, running, isBesideOthers)
+        const session = new Session<Name>(entry, program, guards, running, tables, isBesideOthers)
         session.write(epsilonInput, Float64Array.of(machineEpsilon[precision]))
         session.write(seedInput, Float64Array.of(seed))
         for (const { matrix } of guards) session.write(jitterInput(matrix), Float64Array.of(0))
@@ -154,10 +162,11 @@ export class Session<Name extends string> {
 
   write(name: string, data: Float64Array): void {
     this.writeToIterations(name, data)
+    if (this.tables?.sources.has(name)) this.sources.set(name, data.length < reusableLength ? data.slice() : data)
     const { executable, written } = this.entry
     if (written.get(name)?.has(data)) return
     executable.write(name, data)
-    if (name in this.program.updates || data.length < 1024) written.delete(name)
+    if (name in this.program.updates || data.length < reusableLength) written.delete(name)
     else written.set(name, new WeakSet([data]))
   }
 
@@ -178,6 +187,7 @@ export class Session<Name extends string> {
       const zeros = mapValues(this.program.outputs, ({ shape }) => new Float64Array(sizeOf(shape)))
       return { outputs: zeros as Record<Name, Float64Array>, failed: unsolved }
     }
+    this.writeTables()
     await dueTurn()
     const { [guardFlags]: flags, ...outputs } = await this.entry.executable.run(this.isBesideOthers())
     return {
@@ -188,7 +198,9 @@ export class Session<Name extends string> {
 
   /** Set if the backend can start runs without waiting. These are not watched for failed factorisations. */
   get queue(): RunQueue | undefined {
-    return this.iterations.length > 0 ? undefined : this.entry.executable.queue
+    const queue = this.iterations.length > 0 ? undefined : this.entry.executable.queue
+    if (!queue || !this.tables) return queue
+    return { capacity: queue.capacity, send: () => (this.writeTables(), queue.send()), receive: () => queue.receive() }
   }
 
   /** Runs, raising the jitter of a matrix that fails until it factorises. The jitter stays for later runs. */
@@ -205,6 +217,10 @@ export class Session<Name extends string> {
       }
       this.setJitter(matrix, next)
     }
+  }
+
+  private writeTables(): void {
+    for (const [name, data] of this.tables?.valuesFor(this.sources) ?? []) this.write(name, data)
   }
 
   private writeToIterations(name: string, data: Float64Array): void {

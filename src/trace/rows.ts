@@ -1,6 +1,7 @@
 import { singleNumber } from '../../dsl/tensor/number-array.js'
 import type { Objective, Problem } from '../../dsl/objective/objective.js'
 import { type InitialData, initialDataFrom } from '../../dsl/process/initialization.js'
+import { sequential } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'
@@ -45,16 +46,14 @@ export const rowProblem = (
   trace: ModelTrace,
   { dataset, resident, scaling, first: { feeds } }: RowBatches,
 ): Problem & { readonly logJacobian?: Tensor } => {
-  const rows = resident
-    ? {
-        ...atRows(
-          trace.observations(standardized(dataset, scaling)),
-          rowCount(dataset),
-          trace.feed('rows', feeds.rows),
-        ),
-        mask: trace.feed('mask', feeds.mask),
-      }
+  const held = resident && {
+    all: trace.observations(standardized(dataset, scaling)),
+    chosen: trace.feed('rows', feeds.rows),
+  }
+  const rows = held
+    ? { ...atRows(held.all, rowCount(dataset), held.chosen), mask: trace.feed('mask', feeds.mask) }
     : trace.observationsFrom(feeds)
+  const whole = held && trace.root.traits.includes(sequential) && observing(trace, held.all, scaling)
   const { data, ...observed } = observing(trace, rows, scaling)
   return {
     process: trace.behaviour.process,
@@ -63,6 +62,7 @@ export const rowProblem = (
     given: trace.evalOptions({
       purpose: 'training',
       observed: data,
+      ...(whole && { minibatch: { rows: held.chosen, observed: whole.data, observer: whole.observer } }),
       initial: initialDataOf(dataset, scaling, trace.seed),
     }),
     scale: feeds.scale ? trace.feed('scale', feeds.scale) : T.constant(1),
