@@ -1,25 +1,38 @@
 import { zeros } from './creation.js'
 import { add } from './elementwise.js'
 import { pullBack } from './gradient-rules.js'
-import { scalar, type Tensor, topologicalOrder } from './node.js'
+import { dependents, scalar, type Tensor, topologicalOrder } from './node.js'
+import { type Differentiate, pullBackScan } from './scan-gradient.js'
 import { sameShape, shapeError, showShape } from './shape.js'
 
-/** The variables, and the nodes of a topological order that depend on them. */
-export const dependents = (order: readonly Tensor[], variables: readonly Tensor[]): Set<Tensor> => {
-  const found = new Set(variables)
-  for (const current of order) if (current.operands.some((operand) => found.has(operand))) found.add(current)
-  return found
-}
-
 /** One reverse pass, from graph to graph: the gradient of one number by each variable, with the others held constant. */
-export const backpropagate = (value: Tensor, variables: readonly Tensor[]): Tensor[] => {
+export const backpropagate = (
+  value: Tensor,
+  variables: readonly Tensor[],
+  differentiateStep?: Differentiate,
+): Tensor[] => {
   const order = topologicalOrder([value])
   const [leaves, varying] = [new Set(variables), dependents(order, variables)]
   const gradients = new Map([[value, scalar(1)]])
+  /** For each scan, the gradients of its results, by their places. */
+  const ofResults = new Map<Tensor, Map<number, Tensor>>()
+
+  const gradientsOfOperands = (current: Tensor): readonly (Tensor | undefined)[] => {
+    const { operation, operands } = current
+    const [gradient, byPlace] = [gradients.get(current), ofResults.get(current)]
+    if (operation.kind === 'scan' && byPlace)
+      return pullBackScan(current, operation, byPlace, varying, differentiateStep ?? backpropagate)
+    if (gradient === undefined) return []
+    if (operation.kind !== 'result') return pullBack(current, gradient)
+    const known = ofResults.get(operands[0]) ?? new Map<number, Tensor>()
+    const earlier = known.get(operation.place)
+    ofResults.set(operands[0], known.set(operation.place, earlier ? add(earlier, gradient) : gradient))
+    return []
+  }
+
   for (const current of order.toReversed()) {
-    const gradient = gradients.get(current)
-    if (gradient === undefined || !varying.has(current) || leaves.has(current)) continue
-    pullBack(current, gradient).forEach((pulled, place) => {
+    if (!varying.has(current) || leaves.has(current)) continue
+    gradientsOfOperands(current).forEach((pulled, place) => {
       const operand = current.operands[place]
       if (pulled === undefined || !varying.has(operand)) return
       if (!sameShape(pulled.shape, operand.shape)) {

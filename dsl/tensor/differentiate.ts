@@ -7,7 +7,7 @@ import { withSqrtLimits } from './sqrt-limits.js'
 
 /** Reverse-mode differentiation, from graph to graph: the gradient of one number by each of the variables. */
 export const differentiate = (value: Tensor, variables: readonly Tensor[]): Tensor[] => {
-  if (value.shape.length === 0) return backpropagate(withSqrtLimits(value, variables), variables)
+  if (value.shape.length === 0) return backpropagate(withSqrtLimits(value, variables), variables, differentiate)
   throw shapeError('grad', `shape ${showShape(value.shape)} is not one number`, 'Sum it first')
 }
 

@@ -31,8 +31,8 @@ export const stateInput = 'state of the iteration'
 export const invariantInput = (key: string): string => `invariant ${key}`
 
 /**
- * The results of a step at its fixed point, and the invariants, which are computed once for all steps. A graph has no
- * loops, so the runtime repeats the step until it converges, and feeds these to the program as inputs. They are constants
+ * The results of a step at its fixed point, and the invariants, which are computed once for all steps. A scan's length
+ * is fixed, so the runtime repeats the step until it converges, and feeds these to the program as inputs. They are constants
  * to differentiation, which is right for the gradient of the maximum (the envelope theorem). `vmap` cannot batch them.
  */
 export const fixedPoint = <Invariants extends Tensors, Results extends Tensors>(

@@ -74,7 +74,7 @@ const choleskyRule = (gradient: Tensor, factor: Tensor): Tensor => {
   return T.mul(0.5, T.add(twice, T.transpose(twice)))
 }
 
-/** Pulls the gradient of a node back to its operands. */
+/** Pulls the gradient of a node back to its operands. A scan takes those of all its results at once, in `pullBackScan`. */
 export const pullBack = (result: Tensor, gradient: Tensor): Gradients => {
   const { operation, operands } = result
   const [first, second] = operands
@@ -84,6 +84,8 @@ export const pullBack = (result: Tensor, gradient: Tensor): Gradients => {
     case 'constant':
     case 'iota':
     case 'stopGradient':
+    case 'scan':
+    case 'result':
       return []
     case 'guard':
       return [gradient]

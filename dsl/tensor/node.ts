@@ -41,6 +41,25 @@ export type GradientRule = (gradient: Tensor, saved: readonly Tensor[]) => reado
 /** Marks the two nodes of a `safeSqrt` that a second derivative must find: its value, and the gradient that it passes back. */
 export type SqrtTag = 'root' | 'slope'
 
+/**
+ * A step that is repeated. Its operands are the starts, the sequences and the invariants, one for each parameter. It has
+ * no value of its own: `result` nodes read its final states and its stacked outputs.
+ */
+export interface ScanOperation {
+  readonly kind: 'scan'
+  readonly length: number
+  /** The steps take the rows from the last to the first. Row i of an output still belongs to row i of the sequences. */
+  readonly reverse: boolean
+  /** Leading axes of every operand and result, along which the scans are independent. The step does not see them. */
+  readonly batch: Shape
+  /** The only inputs of the step. */
+  readonly parameters: readonly Tensor[]
+  /** The next states, and then the outputs. */
+  readonly results: readonly Tensor[]
+  readonly states: number
+  readonly sequences: number
+}
+
 /** The primitives that a backend runs. */
 export type Primitive =
   /** With an `iteration`, the runtime computes its numbers: they are that result at the fixed point. */
@@ -62,6 +81,8 @@ export type Primitive =
   | { readonly kind: 'cholesky' }
   | { readonly kind: 'solve'; readonly transposed: boolean }
   | { readonly kind: 'choleskyInverse' }
+  | ScanOperation
+  | { readonly kind: 'result'; readonly place: number }
 
 /** Notes to the compiler. Each has the value of its first operand, and `simplify` removes it. */
 export type Annotation =
@@ -140,3 +161,10 @@ export const shapeOf = (operation: string, operand: Operand): Shape => tensorOf(
 
 /** Every node that the roots depend on, operands first. */
 export const topologicalOrder = (roots: readonly Tensor[]): Tensor[] => postOrder(roots, ({ operands }) => operands)
+
+/** The variables, and the nodes of a topological order that depend on them. */
+export const dependents = (order: readonly Tensor[], variables: readonly Tensor[]): Set<Tensor> => {
+  const found = new Set(variables)
+  for (const current of order) if (current.operands.some((operand) => found.has(operand))) found.add(current)
+  return found
+}

@@ -2,9 +2,9 @@
 // to a first derivative of a distance, since ∂s/∂x is 0 there. A second derivative needs the limit, g′/2 by l'Hôpital's rule.
 import { postOrder } from '../graph.js'
 import { lookup } from '../lookup.js'
-import { backpropagate, dependents } from './backpropagate.js'
+import { backpropagate } from './backpropagate.js'
 import { epsilonInput } from './factorize.js'
-import { input, node, type SqrtTag, type Tensor, topologicalOrder } from './node.js'
+import { dependents, input, node, type SqrtTag, type Tensor, topologicalOrder } from './node.js'
 import * as T from './operations.js'
 import { sumOfAll } from './reduction.js'
 

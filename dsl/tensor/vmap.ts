@@ -1,4 +1,4 @@
-import { mapValues } from '../lookup.js'
+import { lookup, mapValues } from '../lookup.js'
 import { iota } from './creation.js'
 import { add, elementwise, mul } from './elementwise.js'
 import { gatherAt, scatterAddAt } from './indexing.js'
@@ -16,6 +16,7 @@ import {
   topologicalOrder,
 } from './node.js'
 import { reduce } from './reduction.js'
+import { type BatchGraph, batchScan } from './scan-batching.js'
 import { range, type Shape, shapeError, showShape } from './shape.js'
 
 /** Puts unit axes after the batch axis, so that what follows it has the given rank. */
@@ -88,6 +89,22 @@ const batchNode = (original: Tensor, batched: readonly (Tensor | undefined)[], c
   }
 }
 
+/** Only what depends on a member is rewritten, so work that the members share is done once. */
+export const batchGraph: BatchGraph = (results, batches, count) => {
+  const rewritten = new Map(batches)
+  const scans = new Map<Tensor, readonly Tensor[]>()
+  for (const current of topologicalOrder(results)) {
+    const { operation, operands } = current
+    const batched = operands.map((operand) => rewritten.get(operand))
+    if (operation.kind === 'result' && scans.has(operands[0]))
+      rewritten.set(current, lookup(scans, operands[0])[operation.place])
+    else if (!batched.some(Boolean)) continue
+    else if (operation.kind === 'scan') scans.set(current, batchScan(operation, operands, batched, count, batchGraph))
+    else rewritten.set(current, batchNode(current, batched, count))
+  }
+  return results.map((result) => rewritten.get(result))
+}
+
 /** `vmap` for a function with several results. */
 export const vmapAll = (
   apply: (members: readonly Tensor[]) => readonly Operand[],
@@ -101,13 +118,8 @@ export const vmapAll = (
   }
   const members = batches.map(({ shape }) => input('a member of a vmap, used outside it', shape.slice(1)))
   const results = apply(members).map((result) => tensorOf('vmap', result))
-  // Only what depends on a member is rewritten, so work that the members share is done once.
-  const rewritten = new Map(members.map((member, place) => [member, batches[place]]))
-  for (const current of topologicalOrder(results)) {
-    const batched = current.operands.map((operand) => rewritten.get(operand))
-    if (batched.some(Boolean)) rewritten.set(current, batchNode(current, batched, count))
-  }
-  return results.map((result) => rewritten.get(result) ?? broadcast(result, [count, ...result.shape]))
+  const batched = batchGraph(results, new Map(members.map((member, place) => [member, batches[place]])), count)
+  return results.map((result, place) => batched[place] ?? broadcast(result, [count, ...result.shape]))
 }
 
 /**

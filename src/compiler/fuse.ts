@@ -11,6 +11,7 @@ import {
   showAccess,
   type Step,
   type Storage,
+  withinRepeat,
   writesOf,
 } from './plan.js'
 
@@ -120,6 +121,8 @@ export const fuse = (plan: Plan, scalarRoom: number = 1): Plan => {
   const steps = schedule(groupSteps(plan.steps, scalarRoom))
   const read = new Set([...steps.flatMap(readsOf), ...plan.outputs.values(), ...plan.updates.values()])
   const prune = (step: Step): Step =>
-    step.kind === 'loop' ? { ...step, stores: step.stores.filter(({ at }) => read.has(at.storage)) } : step
+    step.kind === 'loop'
+      ? { ...step, stores: step.stores.filter(({ at }) => read.has(at.storage)) }
+      : withinRepeat(step, (inner) => fuse(inner, scalarRoom))
   return { ...plan, steps: steps.map(prune) }
 }

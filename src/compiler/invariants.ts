@@ -13,9 +13,9 @@ export const dependentOn = (roots: readonly Tensor[], inputs: readonly string[])
   return dependent
 }
 
-/** They compute nothing. */
+/** They compute nothing, or have no value of their own. */
 const free: ReadonlySet<Operation['kind']> = new Set([
-  ...(['input', 'scalar', 'constant', 'iota', 'stopGradient', 'customGradient'] as const),
+  ...(['input', 'scalar', 'constant', 'iota', 'stopGradient', 'customGradient', 'scan'] as const),
   ...(['reshape', 'broadcast', 'transpose', 'slice', 'diagonal'] as const),
 ])
 
@@ -50,7 +50,13 @@ export const invariantsOf = (roots: readonly Tensor[], varying: ReadonlySet<Tens
   }
   const invariants = nodes.filter((current) => needed.has(current) && worthStoring.has(current))
   const work = topologicalOrder(invariants).reduce(
-    (total, { operation, shape }) => total + (free.has(operation.kind) ? 0 : sizeOf(shape)),
+    (total, { operation, shape }) =>
+      total +
+      (operation.kind === 'scan'
+        ? operation.length * operation.results.length
+        : free.has(operation.kind)
+          ? 0
+          : sizeOf(shape)),
     0,
   )
   return work < leastWork ? [] : invariants

@@ -1,12 +1,14 @@
 import { lookup } from '../../dsl/lookup.js'
-import { type Reduction, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
+import { type Reduction, type ScanOperation, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
+import { resultsOf } from '../../dsl/tensor/scan-node.js'
 import { range, type Shape, sizeOf, stridesOf } from '../../dsl/tensor/shape.js'
 import { reductions } from './arithmetic.js'
 import { LoopBody } from './loop-body.js'
-import { beforeReshapes, chooseStored, isView, regroups } from './materialize.js'
+import { repeatedScan, scalarScan } from './lower-scan.js'
+import { beforeReshapes, chooseStored, isView, regroups, takesStrides } from './materialize.js'
 import type { Access, Loop, Plan, Step, Storage, View } from './plan.js'
 import { beforeStretching, fixedAt, flatten, type Position, shifted, throughView, walk } from './positions.js'
-import { inputsOf, type Program, rootsOf } from './program.js'
+import { inputsOf, type Program, rootsOf, stepProgram } from './program.js'
 
 type Storages = ReadonlyMap<Tensor, Storage>
 
@@ -70,15 +72,16 @@ const loopOver = (storages: Storages, source: Tensor, target: Target): Loop => {
 const copyOf = (storages: Storages, source: Tensor, storage: Storage): Loop =>
   loopOver(storages, source, { storage, shape: source.shape, position: (position) => position })
 
+const wholeView = (storage: Storage, shape: Shape): View => ({ storage, shape, offset: 0, strides: stridesOf(shape) })
+
+const viewOf = (storages: Storages, x: Tensor, mayBeStrided: boolean): View => {
+  const strided = mayBeStrided && locate(storages, x, walk(x.shape, true), x.shape.length)
+  return strided ? { ...strided, shape: x.shape } : wholeView(lookup(storages, beforeReshapes(x)), x.shape)
+}
+
 /** The steps that fill the storage of one node. */
 const stepsFor = (storages: Storages, current: Tensor, storage: Storage): Step[] => {
   const { operation, operands, shape } = current
-  const whole = (x: Tensor, held: Storage): View => ({
-    storage: held,
-    shape: x.shape,
-    offset: 0,
-    strides: stridesOf(x.shape),
-  })
   switch (operation.kind) {
     case 'reduce': {
       const position = (at: Position): Position => at.filter((_, axis) => !operation.axes.includes(axis))
@@ -101,34 +104,58 @@ const stepsFor = (storages: Storages, current: Tensor, storage: Storage): Step[]
     case 'solve':
     case 'gather':
     case 'scatterAdd': {
-      const views = operands.map((x): View => {
-        const strided = operation.kind === 'matmul' && locate(storages, x, walk(x.shape, true), x.shape.length)
-        return strided ? { ...strided, shape: x.shape } : whole(x, lookup(storages, beforeReshapes(x)))
-      })
-      return [{ kind: 'routine', operation, operands: views, result: whole(current, storage) }]
+      const views = operands.map((x) => viewOf(storages, x, takesStrides(operation)))
+      return [{ kind: 'routine', operation, operands: views, result: wholeView(storage, shape) }]
     }
     default:
       return [copyOf(storages, current, storage)]
   }
 }
 
-/** Turns a simplified program into steps: one loop or routine for each node that has storage. */
-export const lower = (program: Program): Plan => {
-  let count = 0
-  const allocate = (shape: Shape): Storage => ({ id: count++, size: sizeOf(shape) })
-  const inputs = new Map([...inputsOf(program)].map(([name, shape]) => [name, allocate(shape)]))
+type Allocate = (shape: Shape) => Storage
+
+/** The steps of a scan, which begin by filling its states, and the storage of each of its results. */
+const lowerScan = (
+  storages: Storages,
+  scan: Tensor,
+  operation: ScanOperation,
+  allocate: Allocate,
+): { steps: Step[]; results: Storage[] } => {
+  const { operands } = scan
+  const results = resultsOf(scan, operation).map(({ shape }) => wholeView(allocate(shape), shape))
+  const states = results.slice(0, operation.states)
+  const isSmall = takesStrides(operation)
+  const views = operands.map((x, place) => states[place] ?? viewOf(storages, x, isSmall))
+  const placed = { operation, operands, views, outputs: results.slice(states.length) }
+  const step = isSmall
+    ? scalarScan(placed)
+    : repeatedScan(placed, allocate, (inputs) => lowerOn(inputs, stepProgram(operation), allocate))
+  const starts = states.map(({ storage }, place) => copyOf(storages, operands[place], storage))
+  return { steps: [...starts, step], results: results.map(({ storage }) => storage) }
+}
+
+const lowerOn = (inputs: Plan['inputs'], program: Program, allocate: Allocate): Plan => {
   const constants = new Map<Storage, Float64Array>()
   const storages = new Map<Tensor, Storage>()
   const steps: Step[] = []
+  const scans = new Map<Tensor, readonly Storage[]>()
 
   const roots = rootsOf(program)
   const stored = chooseStored(roots)
   for (const current of topologicalOrder(roots).filter((x) => stored.has(x))) {
-    const { operation } = current
-    const storage = operation.kind === 'input' ? lookup(inputs, operation.name) : allocate(current.shape)
-    if (operation.kind === 'constant') constants.set(storage, operation.data)
-    else if (operation.kind !== 'input' && storage.size > 0) steps.push(...stepsFor(storages, current, storage))
-    storages.set(current, storage)
+    const { operation, operands } = current
+    if (operation.kind === 'input') storages.set(current, lookup(inputs, operation.name))
+    else if (operation.kind === 'result') storages.set(current, lookup(scans, operands[0])[operation.place])
+    else if (operation.kind === 'scan') {
+      const lowered = lowerScan(storages, current, operation, allocate)
+      steps.push(...lowered.steps)
+      scans.set(current, lowered.results)
+    } else {
+      const storage = allocate(current.shape)
+      if (operation.kind === 'constant') constants.set(storage, operation.data)
+      else if (storage.size > 0) steps.push(...stepsFor(storages, current, storage))
+      storages.set(current, storage)
+    }
   }
 
   // A result that is an input is copied, because an update may overwrite that input before the result is read.
@@ -142,4 +169,11 @@ export const lower = (program: Program): Plan => {
   const outputs = new Map(Object.entries(program.outputs).map(resultOf))
   const updates = new Map(Object.entries(program.updates).map(resultOf))
   return { steps, inputs, constants, outputs, updates }
+}
+
+/** Turns a simplified program into steps: one loop, routine or scan for each node that has storage. */
+export const lower = (program: Program): Plan => {
+  let count = 0
+  const allocate: Allocate = (shape) => ({ id: count++, size: sizeOf(shape) })
+  return lowerOn(new Map([...inputsOf(program)].map(([name, shape]) => [name, allocate(shape)])), program, allocate)
 }

@@ -1,5 +1,6 @@
 import { lookup } from '../../dsl/lookup.js'
-import { type Elementwise, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
+import { type Elementwise, type Operation, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
+import { isSmallStep } from '../../dsl/tensor/scan-batching.js'
 import { sameShape, sizeOf } from '../../dsl/tensor/shape.js'
 
 /** A reduction over at most this many terms is written out inside the loop that reads it. */
@@ -54,6 +55,10 @@ const beforeViews = (x: Tensor): Tensor => {
   return beforeReshapes(source)
 }
 
+/** Whether a step reads its operands through views, and so needs no contiguous copy of them. */
+export const takesStrides = (operation: Operation): boolean =>
+  operation.kind === 'matmul' || (operation.kind === 'scan' && isSmallStep(operation.results))
+
 const stretches = (reader: Tensor, operand: Tensor): boolean => sizeOf(reader.shape) > sizeOf(operand.shape)
 
 interface Estimate {
@@ -90,8 +95,10 @@ const survey = (order: readonly Tensor[]): { stored: Set<Tensor>; estimates: Map
     } else {
       stored.add(current)
       if (operation.kind === 'concat') continue
-      for (const operand of operands)
-        stored.add(operation.kind === 'matmul' ? beforeViews(operand) : beforeReshapes(operand))
+      // A loop computes the start of a scan straight into the storage of its state.
+      const read = operands.slice(operation.kind === 'scan' ? operation.states : 0)
+      const isStrided = takesStrides(operation)
+      for (const operand of read) stored.add(isStrided ? beforeViews(operand) : beforeReshapes(operand))
     }
   }
   return { stored, estimates }

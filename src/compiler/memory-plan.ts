@@ -12,7 +12,7 @@ const alignment = 64
 
 /** The storages whose memory a step may use for one of its results, provided that nothing reads them later. */
 const donorsFor = (step: Step, result: Storage): Storage[] => {
-  if (step.kind === 'routine') return [overwrittenBy(step) ?? []].flat()
+  if (step.kind !== 'loop') return [overwrittenBy(step) ?? []].flat()
   const store = step.stores.find(({ at }) => at.storage === result)
   if (!store || store.combine || sizeOf(step.extents) !== result.size) return []
   const loads = loadsOf(step)

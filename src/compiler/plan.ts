@@ -1,3 +1,4 @@
+import { lookup } from '../../dsl/lookup.js'
 import type { Elementwise, Reduction } from '../../dsl/tensor/node.js'
 import { type Shape, showShape } from '../../dsl/tensor/shape.js'
 import { showNumber } from './program.js'
@@ -80,7 +81,35 @@ export interface Routine {
   readonly triangles?: Triangles
 }
 
-export type Step = Loop | Routine
+/**
+ * A scan with a small step, as straight-line code that each member of the batch runs on its own. Accesses have one stride
+ * along the steps, and then one for each axis of the batch. The body has no `position`, and no store has `combine`.
+ */
+export interface Scan {
+  readonly kind: 'scan'
+  readonly length: number
+  readonly reverse: boolean
+  readonly batch: Shape
+  readonly body: readonly Instruction[]
+  /** One for each number of the state. `current` is its load from `at`, which holds `next` after a step, and may be kept in a register. */
+  readonly states: readonly { readonly at: Access; readonly current: number; readonly next: number }[]
+  readonly stores: readonly Store[]
+}
+
+/** A scan with a large step. For each row: copy `reads` into their rows, run `step` with its updates, and copy out `writes`. */
+export interface Repeat {
+  readonly kind: 'repeat'
+  readonly length: number
+  readonly reverse: boolean
+  /** One number, in which a backend may keep the row. */
+  readonly counter: Storage
+  readonly reads: readonly { readonly whole: Storage; readonly row: Storage }[]
+  /** Its inputs are the rows that are read, and storages of the outer plan: the states and the invariants. */
+  readonly step: Plan
+  readonly writes: Repeat['reads']
+}
+
+export type Step = Loop | Routine | Scan | Repeat
 
 /** A program as steps on storages, in a form that belongs to no backend. */
 export interface Plan {
@@ -114,17 +143,40 @@ export const copyLoop = (source: Storage, target: Storage): Loop => ({
   stores: [{ at: wholeOf(target), value: 0 }],
 })
 
-export const loadsOf = ({ body }: Loop): Access[] => body.filter((line) => line.kind === 'load').map(({ at }) => at)
+export const loadsOf = ({ body }: Loop | Scan): Access[] =>
+  body.filter((line) => line.kind === 'load').map(({ at }) => at)
 
-export const readsOf = (step: Step): Storage[] =>
-  (step.kind === 'loop' ? loadsOf(step) : step.operands).map(({ storage }) => storage)
+export const readsOf = (step: Step): Storage[] => {
+  if (step.kind === 'repeat') return [...step.reads.map(({ whole }) => whole), ...step.step.inputs.values()]
+  return (step.kind === 'routine' ? step.operands : loadsOf(step)).map(({ storage }) => storage)
+}
 
-export const writesOf = (step: Step): Storage[] =>
-  step.kind === 'loop' ? step.stores.map(({ at }) => at.storage) : [step.result.storage]
+/** Those of a repeated step include all that it needs while it runs. */
+export const writesOf = (step: Step): Storage[] => {
+  switch (step.kind) {
+    case 'routine':
+      return [step.result.storage]
+    case 'loop':
+      return step.stores.map(({ at }) => at.storage)
+    case 'scan':
+      return [...new Set([...step.states, ...step.stores].map(({ at }) => at.storage))]
+    case 'repeat': {
+      const { steps, inputs, updates } = step.step
+      const states = [...updates.keys()].map((name) => lookup(inputs, name))
+      const rows = [...step.reads.map(({ row }) => row), ...step.writes.map(({ whole }) => whole)]
+      return [step.counter, ...states, ...rows, ...steps.flatMap(writesOf)]
+    }
+  }
+}
+
+/** The same step, with a pass applied to the plan that it repeats, if it has one. */
+export const withinRepeat = (step: Step, pass: (plan: Plan) => Plan): Step =>
+  step.kind === 'repeat' ? { ...step, step: pass(step.step) } : step
 
 /** The operand whose memory a routine can work in. */
 export const overwrittenBy = (step: Step): Storage | undefined => {
-  if (step.kind === 'loop' || !['cholesky', 'choleskyInverse', 'solve'].includes(step.operation.kind)) return undefined
+  if (step.kind !== 'routine' || !['cholesky', 'choleskyInverse', 'solve'].includes(step.operation.kind))
+    return undefined
   const [last, ...others] = readsOf(step).reverse()
   return others.includes(last) ? undefined : last
 }
@@ -153,16 +205,38 @@ export const showInstruction = (line: Instruction): string => {
 const showTriangles = ({ triangles = {} }: Routine): string[] =>
   Object.entries(triangles).flatMap(([part, triangle]) => (triangle ? `(${triangle} ${part})` : []))
 
-const showStep = (step: Step): string[] =>
-  step.kind === 'routine'
-    ? [
-        `@${step.result.storage.id} ${showShape(step.result.shape)} = ${step.operation.kind} ${[...step.operands.map(showAccess), ...showTriangles(step)].join(' ')}`,
+const showBody = ({ body, stores }: Loop | Scan): string[] => [
+  ...body.map((line, place) => `  v${place} = ${showInstruction(line)}`),
+  ...stores.map(({ at, value, combine }) => `  ${showAccess(at)} ${combine ?? ''}= v${value}`),
+]
+
+const showSteps = ({ length, reverse }: Scan | Repeat): string => `${length} steps${reverse ? ' in reverse' : ''}`
+
+const showStep = (step: Step): string[] => {
+  switch (step.kind) {
+    case 'routine': {
+      const operands = [...step.operands.map(showAccess), ...showTriangles(step)].join(' ')
+      return [`@${step.result.storage.id} ${showShape(step.result.shape)} = ${step.operation.kind} ${operands}`]
+    }
+    case 'loop':
+      return [`loop ${showShape(step.extents)}${step.belowDiagonal ? ' below the diagonal' : ''}`, ...showBody(step)]
+    case 'scan':
+      return [
+        `scan ${showShape(step.batch)} of ${showSteps(step)}`,
+        ...showBody(step),
+        ...step.states.map(({ at, next }) => `  ${showAccess(at)} = v${next}`),
       ]
-    : [
-        `loop ${showShape(step.extents)}${step.belowDiagonal ? ' below the diagonal' : ''}`,
-        ...step.body.map((line, place) => `  v${place} = ${showInstruction(line)}`),
-        ...step.stores.map(({ at, value, combine }) => `  ${showAccess(at)} ${combine ?? ''}= v${value}`),
+    case 'repeat':
+      return [
+        `repeat for ${showSteps(step)}`,
+        ...step.reads.map(({ whole, row }) => `  @${row.id} = row of @${whole.id}`),
+        ...showPlan(step.step)
+          .split('\n')
+          .map((line) => `  ${line}`),
+        ...step.writes.map(({ whole, row }) => `  row of @${whole.id} = @${row.id}`),
       ]
+  }
+}
 
 export const showPlan = (plan: Plan): string => {
   const list = (verb: string, storages: Plan['inputs']): string[] =>

@@ -1,5 +1,6 @@
 import { lookup } from '../../dsl/lookup.js'
-import { type Operation, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
+import { type Operation, type ScanOperation, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
+import { parameterName } from '../../dsl/tensor/scan-node.js'
 import { type Shape, showShape } from '../../dsl/tensor/shape.js'
 import type { Precision } from '../precision.js'
 
@@ -28,6 +29,20 @@ export const inputsOf = (program: Program): Map<string, Shape> => {
 
 export const showNumber = (value: number): string => (Object.is(value, -0) ? '-0' : String(value))
 
+/** The step of a scan as a program: its states are updates, and its outputs are named by their places. */
+export const stepProgram = ({ results, states }: ScanOperation, precision: Precision = 'float64'): Program => ({
+  precision,
+  outputs: Object.fromEntries(results.slice(states).map((output, place) => [place, output])),
+  updates: Object.fromEntries(results.slice(0, states).map((next, place) => [parameterName(place), next])),
+})
+
+const showScan = (scan: ScanOperation): string => {
+  const { length, reverse, batch, sequences } = scan
+  const step = showProgram(stepProgram(scan)).split('\n').slice(1)
+  const heading = `scan of ${length} steps${reverse ? ' in reverse' : ''}, batch ${showShape(batch)}, ${sequences} sequences`
+  return `${heading} {\n  ${step.join('\n  ')}\n}`
+}
+
 /** An operation with all that distinguishes it: two nodes with equal text, shape and operands are the same value. */
 export const showOperation = (operation: Operation): string => {
   switch (operation.kind) {
@@ -51,6 +66,10 @@ export const showOperation = (operation: Operation): string => {
       return `${operation.kind} axis ${operation.axis}`
     case 'solve':
       return operation.transposed ? 'solve transposed' : 'solve'
+    case 'scan':
+      return showScan(operation)
+    case 'result':
+      return `result ${operation.place} of`
     default:
       return operation.kind
   }

@@ -6,6 +6,7 @@ import { reduce } from '../../dsl/tensor/reduction.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'
 import { arithmetic, reductions } from './arithmetic.js'
 import { type Program, rootsOf, showOperation } from './program.js'
+import { simplifyScans } from './simplify-scans.js'
 
 const beforeBroadcast = (x: Tensor): Tensor => (x.operation.kind === 'broadcast' ? x.operands[0] : x)
 
@@ -119,5 +120,6 @@ export const simplify = (program: Program): Program => {
 
   // In this order every operand has been visited already, so the recursion stays shallow.
   for (const original of topologicalOrder(rootsOf(program))) visit(original)
-  return { ...program, outputs: mapValues(program.outputs, visit), updates: mapValues(program.updates, visit) }
+  const simple = { ...program, outputs: mapValues(program.outputs, visit), updates: mapValues(program.updates, visit) }
+  return simplifyScans(simple, simplify)
 }

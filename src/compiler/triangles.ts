@@ -1,7 +1,7 @@
 import { type Shape, sizeOf } from '../../dsl/tensor/shape.js'
 import { restride } from './coalesce.js'
 import { type Access, allocatorFor, loadsOf, type Loop, type Plan, type Routine, type Step, wholeOf } from './plan.js'
-import type { Storage, Store, Triangle, View } from './plan.js'
+import { readsOf, type Storage, type Store, type Triangle, type View, withinRepeat, writesOf } from './plan.js'
 import { inRegion, opposite, orientationOf, type Region, zerosIn } from './regions.js'
 import { paritiesOf, type Parity } from './symmetry.js'
 
@@ -48,6 +48,9 @@ const structuresIn = (steps: readonly Step[]): Map<Storage, Structure> => {
       if (kind !== 'cholesky' && kind !== 'choleskyInverse') continue
       const structure = kind === 'cholesky' ? ({ parity: 0, triangle: 'lower' } as const) : { parity: 1 }
       if (throughView(result, 'lower')) known.set(result.storage, { size: sideOf(result), ...structure })
+    } else if (step.kind !== 'loop') {
+      // A scan replaces the start that a loop left in the storage of a state.
+      for (const storage of writesOf(step)) known.delete(storage)
     } else if (isSquare(step.extents)) {
       const { extents } = step
       const parities = paritiesIn(step, known)
@@ -186,8 +189,13 @@ export const useTriangles = (plan: Plan, scope: 'all steps' | 'routines' = 'all 
     return [loop]
   }
 
-  const visited = plan.steps
-    .toReversed()
-    .map((step): Step[] => (step.kind === 'loop' ? visitLoop(step) : [visitRoutine(step)]))
+  const visit = (step: Step): Step[] => {
+    if (step.kind === 'loop') return visitLoop(step)
+    if (step.kind === 'routine') return [visitRoutine(step)]
+    for (const storage of readsOf(step)) reads.add(storage)
+    return [withinRepeat(step, (inner) => useTriangles(inner, scope))]
+  }
+
+  const visited = plan.steps.toReversed().map(visit)
   return { ...plan, steps: visited.reverse().flat() }
 }

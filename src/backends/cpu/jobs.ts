@@ -1,7 +1,7 @@
 /** A function by name, and its arguments. Calls are data, so that another thread can make them. */
 export type Call = readonly [name: string, ...values: number[]]
 
-/** Calls that one thread makes, in order. */
+/** Calls that one thread makes, in order. `['repeat', times, count]` repeats the `count` calls that follow it. */
 export type Piece = readonly Call[]
 
 /** Pieces that may run at the same time. How a job is cut depends on shapes alone, never on the threads at hand. */
@@ -13,8 +13,16 @@ export const mostPieces = 32
 
 export const serial = (jobs: readonly Job[]): Piece => jobs.flat(2)
 
+/** The helpers' script makes calls in the same way. */
 export const runPiece = (functions: Functions, piece: Piece): void => {
-  for (const [name, ...values] of piece) functions[name](...values)
+  for (let place = 0; place < piece.length; place++) {
+    const [name, ...values] = piece[place]
+    if (name !== 'repeat') functions[name](...values)
+    else {
+      const repeated = piece.slice(place + 1, (place += values[1]) + 1)
+      for (let turn = 0; turn < values[0]; turn++) runPiece(functions, repeated)
+    }
+  }
 }
 
 /** How many pieces some work makes, each worth handing to another thread: a power of two, so that threads get equally many. */

@@ -1,21 +1,33 @@
 import { lookup } from '../../../dsl/lookup.js'
 import { sizeOf } from '../../../dsl/tensor/shape.js'
 import { reductions } from '../../compiler/arithmetic.js'
-import { copyLoop, type Loop, type Plan, type Routine, type Storage, type Store } from '../../compiler/plan.js'
+import { copyLoop, type Loop, type Plan, type Repeat, type Routine, type Scan } from '../../compiler/plan.js'
+import { type Storage, type Store, writesOf } from '../../compiler/plan.js'
 import { dueTurn } from '../../event-loop.js'
-import type { Precision } from '../../precision.js'
+import { bytesPerNumber, type Precision } from '../../precision.js'
 import type { ConstantPool } from './constant-pool.js'
 import type { DenseLibrary } from './dense/routines.js'
 import { FunctionWriter } from './function-writer.js'
 import { writeIndexing } from './indexing-writer.js'
-import { cut, type Job, pieceCount } from './jobs.js'
+import { cut, type Job, pieceCount, serial } from './jobs.js'
 import { chunk, writeLoop } from './loop-writer.js'
 import { productWork, writeProduct } from './product-writer.js'
 import { jobsFor } from './routine-jobs.js'
+import { rowWriter, stepCost, writeScan } from './scan-writer.js'
 import { divideLoop } from './chunks.js'
 
 /** Multiplications of small products that are worth a piece. */
 const leastProductWork = 60_000
+
+/** Additions of a scan that are worth a piece. */
+const leastScanWork = 100_000
+
+/**
+ * Cuts the steps of a long scan into jobs of about a millisecond, up to 64. Between them the event loop can have a turn,
+ * and V8 can switch to its optimised code, which it never does within a call.
+ */
+const stepRanges = (length: number, work: number): [number, number][] =>
+  cut(length, Math.min(64, Math.ceil(work / 2 ** 21) || 1))
 
 export interface ModuleSetting {
   readonly precision: Precision
@@ -103,12 +115,50 @@ export const writeModule = async (
     }
   }
 
-  for (const step of plan.steps) {
-    if (step.kind === 'loop') addLoop(step)
-    else await addRoutine(step)
-    await dueTurn()
+  const addScan = (scan: Scan): void => {
+    const name = define(4, (code) => writeScan(code, scan, addresses))
+    const vectors = Math.ceil((sizeOf(scan.batch) * bytesPerNumber[precision]) / 16)
+    const work = scan.length * vectors * stepCost(scan)
+    const members = cut(vectors, pieceCount(work, leastScanWork, Math.min(8, vectors)))
+    const jobOf = ([start, end]: readonly number[]): Job =>
+      members.map(([first, last]) => [
+        [name, scan.reverse ? scan.length - 1 - start : start, end - start, first, last - first],
+      ])
+    add(stepRanges(scan.length, work).map(jobOf))
   }
-  for (const [state, storage] of plan.updates) if (storage.size > 0) addCopy(storage, lookup(plan.inputs, state))
+
+  /** One thread runs the whole of each step. If the step calls no library, WebAssembly repeats it too. */
+  const addRepeat = async (repeat: Repeat): Promise<void> => {
+    const rows = rowWriter(repeat, addresses)
+    inTurn(rows.start)
+    add([])
+    const before = jobs.length
+    inTurn(rows.read)
+    await addPlan(repeat.step)
+    inTurn(rows.write)
+    add([])
+    const calls = serial(jobs.splice(before))
+    const [[first, ...values]] = calls
+    const isOwn = calls.length === 1 && values.length === 0
+    const name = isOwn && define(1, (code) => code.repeat('(local.get 0)', () => code.write(`(call $${first})`)))
+    const work = repeat.length * writesOf(repeat).reduce((total, { size }) => total + Math.min(size, 2 ** 12), 0)
+    const jobOf = ([start, end]: readonly number[]): Job => [
+      name ? [[name, end - start]] : [['repeat', end - start, calls.length], ...calls],
+    ]
+    add(stepRanges(repeat.length, work).map(jobOf))
+  }
+
+  const addPlan = async ({ steps, inputs, updates }: Plan): Promise<void> => {
+    for (const step of steps) {
+      if (step.kind === 'loop') addLoop(step)
+      else if (step.kind === 'scan') addScan(step)
+      else await (step.kind === 'repeat' ? addRepeat(step) : addRoutine(step))
+      await dueTurn()
+    }
+    for (const [state, storage] of updates) if (storage.size > 0) addCopy(storage, lookup(inputs, state))
+  }
+
+  await addPlan(plan)
   add([])
   return { functions, jobs }
 }

@@ -1,7 +1,7 @@
 import { range, sizeOf, stridesOf } from '../../../dsl/tensor/shape.js'
 import { coalesce, selectAxes } from '../../compiler/coalesce.js'
 import { costOf } from '../../compiler/materialize.js'
-import { allocatorFor } from '../../compiler/plan.js'
+import { allocatorFor, withinRepeat } from '../../compiler/plan.js'
 import type { Access, Affine, Instruction, Loop, Plan, Step, Storage, Store } from '../../compiler/plan.js'
 
 /** For each instruction, whether its value changes along an axis. */
@@ -94,6 +94,8 @@ const withPackedLoads = (loop: Loop, allocate: (size: number) => Storage): Loop[
 export const vectorize = (plan: Plan, lanes: number): Plan => {
   const allocate = allocatorFor(plan)
   const arrange = (step: Step): Step[] =>
-    step.kind === 'loop' ? withPackedLoads(withVectorAxisLast(step, lanes), allocate) : [step]
+    step.kind === 'loop'
+      ? withPackedLoads(withVectorAxisLast(step, lanes), allocate)
+      : [withinRepeat(step, (inner) => vectorize(inner, lanes))]
   return { ...plan, steps: plan.steps.flatMap(arrange) }
 }

@@ -1,5 +1,6 @@
 import { lookup } from '../../../dsl/lookup.js'
-import { type Tensor, topologicalOrder } from '../../../dsl/tensor/node.js'
+import { type ScanOperation, type Tensor, topologicalOrder } from '../../../dsl/tensor/node.js'
+import { parameterName } from '../../../dsl/tensor/scan-node.js'
 import { range, type Shape, sizeOf } from '../../../dsl/tensor/shape.js'
 import { arithmetic, reductions } from '../../compiler/arithmetic.js'
 import type { Precision } from '../../precision.js'
@@ -118,7 +119,36 @@ const compute = (
       return perMatrix((factor, right) => substitute(factor, right, rows, operation.transposed))
     case 'choleskyInverse':
       return perMatrix((factor) => invertFromFactor(factor, rows))
+    case 'scan':
+    case 'result':
+      return result
   }
+}
+
+const runScan = (scan: ScanOperation, operands: readonly Float64Array[], precision: Precision): Float64Array[] => {
+  const { length, parameters, results, states, sequences } = scan
+  const members = sizeOf(scan.batch)
+  const row = (data: Float64Array, { shape }: Tensor, index: number): Float64Array =>
+    data.subarray(index * sizeOf(shape), (index + 1) * sizeOf(shape))
+  const whole = results.map(
+    ({ shape }, place) => new Float64Array(members * (place < states ? 1 : length) * sizeOf(shape)),
+  )
+  for (const member of range(members)) {
+    let state = range(states).map((place) => row(operands[place], parameters[place], member))
+    for (const step of scan.reverse ? range(length).reverse() : range(length)) {
+      const index = member * length + step
+      const given = parameters.map(
+        (parameter, place) =>
+          state[place] ?? row(operands[place], parameter, place < states + sequences ? index : member),
+      )
+      const values = interpret(results, new Map(given.map((data, place) => [parameterName(place), data])), precision)
+      state = values.slice(0, states)
+      for (const place of range(results.length).slice(states))
+        row(whole[place], results[place], index).set(values[place])
+    }
+    state.forEach((data, place) => row(whole[place], results[place], member).set(data))
+  }
+  return whole
 }
 
 /** Evaluates a graph as written, node by node. In float32, each node is computed in float64 and then rounded. */
@@ -128,12 +158,13 @@ export const interpret = (
   precision: Precision = 'float64',
 ): Float64Array[] => {
   const values = new Map<Tensor, Float64Array>()
+  const scans = new Map<Tensor, readonly Float64Array[]>()
   for (const current of topologicalOrder(roots)) {
-    const exact = compute(
-      current,
-      current.operands.map((operand) => lookup(values, operand)),
-      inputs,
-    )
+    const { operation, operands } = current
+    const given = operands.map((operand) => lookup(values, operand))
+    if (operation.kind === 'scan') scans.set(current, runScan(operation, given, precision))
+    const exact =
+      operation.kind === 'result' ? lookup(scans, operands[0])[operation.place] : compute(current, given, inputs)
     values.set(current, precision === 'float32' ? exact.map(Math.fround) : exact)
   }
   return roots.map((root) => lookup(values, root).slice())

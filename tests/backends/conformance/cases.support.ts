@@ -2,6 +2,7 @@ import { elementwise } from '../../../dsl/tensor/elementwise.js'
 import * as T from '../../../dsl/tensor/index.js'
 import type { Elementwise, Tensor } from '../../../dsl/tensor/node.js'
 import type { Shape } from '../../../dsl/tensor/shape.js'
+import { scanCases } from './scan-cases.support.js'
 
 export interface Case {
   readonly shapes: readonly Shape[]
@@ -87,6 +88,7 @@ const pairs = (x: Tensor, y: Tensor): Tensor => T.sub(T.expandDims(x, 1), y)
 /** Every primitive, in the shapes and layouts that take different paths through the compiler and the backends. */
 export const cases: Readonly<Record<string, Case>> = {
   ...elementwiseCases,
+  ...scanCases(T.scan),
   'one number': of([[]], (x) => T.exp(x)),
   'results that are inputs, constants and each other': of([[3]], (x) => [
     x,

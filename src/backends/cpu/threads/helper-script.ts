@@ -43,9 +43,20 @@ import('node:worker_threads').then(async ({ parentPort, receiveMessageOnPort, wo
     return programs[id]
   }
 
+  const makeCalls = (functions, piece) => {
+    for (let place = 0; place < piece.length; place++) {
+      const [name, ...values] = piece[place]
+      if (name !== 'repeat') functions[name](...values)
+      else {
+        const repeated = piece.slice(place + 1, (place += values[1]) + 1)
+        for (let turn = 0; turn < values[0]; turn++) makeCalls(functions, repeated)
+      }
+    }
+  }
+
   const runPiece = (leader, functions, piece) => {
     try {
-      for (const [name, ...values] of piece) functions[name](...values)
+      makeCalls(functions, piece)
     } catch {
       Atomics.store(shared, leader + section.failed, 1)
     }
