@@ -90,12 +90,12 @@ export const scan = <State, Input, Output>(
 
   const bound = states.map((binding, place) => ({ ...binding, next: nexts[place] }))
   const parts = { length, reverse, batch: [], states: bound, sequences, invariants: [], outputs }
-  const order = topologicalOrder(stepResultsOf(parts))
-  const inside = dependents(order, [...state, ...row])
+  const within = (roots: readonly Tensor[]): Set<Tensor> => dependents(topologicalOrder(roots), [...state, ...row])
   // The runtime finds guards in the outer graph alone, so each factorisation of the step reports through an output.
-  const guards = order.filter((x) => x.operation.kind === 'guard' && inside.has(x))
-  const soundness = guards.map(({ operands }) => min(operands[1]))
-  const results = scanOf(withHistory({ ...parts, outputs: [...outputs, ...soundness] }), (x) => !inside.has(x))
+  const guards = [...within(stepResultsOf(parts))].filter(({ operation }) => operation.kind === 'guard')
+  const whole = withHistory({ ...parts, outputs: [...outputs, ...guards.map(({ operands }) => min(operands[1]))] })
+  const inside = within(stepResultsOf(whole))
+  const results = scanOf(whole, (x) => !inside.has(x))
   const count = states.length + outputs.length
   const guarded = results
     .slice(0, count)
