@@ -2,7 +2,16 @@ import { maskedSum } from '../points.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { denseEvidence, lowRankEvidence } from './conditioning.js'
-import { asDense, type DenseGaussian, diagonal, type Gaussian, type LowRankGaussian, masked } from './gaussian.js'
+import {
+  asDense,
+  type DenseGaussian,
+  diagonal,
+  type Gaussian,
+  type LowRankGaussian,
+  masked,
+  type Solver,
+  solverOf,
+} from './gaussian.js'
 
 const logTwoPi = Math.log(2 * Math.PI)
 
@@ -40,6 +49,8 @@ const lowRankLogDensity = (gaussian: LowRankGaussian, values: Tensor): Tensor =>
 
 /** The joint log-density of the values whose mask is not 0, in nats. */
 export const logDensity = (gaussian: Gaussian, values: Tensor, mask?: Tensor): Tensor => {
+  const solver = solverOf(gaussian)
+  if (solver) return solver.logDensity(T.sub(values, gaussian.mean), solver.noise, mask)
   if (mask && gaussian.structure === 'dense') return denseLogDensity(...masked(gaussian, values, mask), mask)
   if (mask) return T.add(logDensity(...masked(gaussian, values, mask)), T.mul(0.5 * logTwoPi, T.sum(T.sub(1, mask))))
   if (gaussian.structure === 'diagonal') return T.sum(normalLogDensity(values, gaussian.mean, gaussian.variance))
@@ -47,8 +58,8 @@ export const logDensity = (gaussian: Gaussian, values: Tensor, mask?: Tensor): T
   return thin ? lowRankLogDensity(gaussian, values) : denseLogDensity(asDense(gaussian), values)
 }
 
-/** For each value, its log-density given all the others: with Z = K⁻¹, its residual is (Z·r)ᵢ/Zᵢᵢ and its variance 1/Zᵢᵢ. */
-export const leaveOneOut = (gaussian: Gaussian, values: Tensor): Tensor => {
+/** Z·r and the diagonal of Z, for Z = K⁻¹ and the residuals r. */
+const denseSolve = (gaussian: Gaussian, values: Tensor): ReturnType<Solver['solve']> => {
   const full = asDense(gaussian)
   const inverse = T.choleskyInverse(denseEvidence(full, values).factor)
   const precision = T.withGradient(inverse, {
@@ -56,6 +67,18 @@ export const leaveOneOut = (gaussian: Gaussian, values: Tensor): Tensor => {
     saved: [inverse],
     rule: (gradient, [saved]) => [T.neg(T.matmul(T.matmul(saved, gradient), saved))],
   })
-  const variance = T.div(1, T.diagonal(precision))
-  return normalLogDensity(T.mul(T.matmul(precision, T.sub(values, full.mean)), variance), T.zeros([]), variance)
+  return { weights: T.matmul(precision, T.sub(values, full.mean)), precisions: T.diagonal(precision) }
+}
+
+/**
+ * For each value, its log-density given all the others: with Z = K⁻¹, its residual is (Z·r)ᵢ/Zᵢᵢ and its variance 1/Zᵢᵢ.
+ * A value whose mask is 0 tells nothing of the others.
+ */
+export const leaveOneOut = (gaussian: Gaussian, values: Tensor, mask?: Tensor): Tensor => {
+  const solver = solverOf(gaussian)
+  const { weights, precisions } = solver
+    ? solver.solve(T.sub(values, gaussian.mean), solver.noise, mask)
+    : denseSolve(...masked(gaussian, values, mask))
+  const variance = T.div(1, precisions)
+  return normalLogDensity(T.mul(weights, variance), T.zeros([]), variance)
 }

@@ -1,6 +1,6 @@
 import { mapValues } from '../lookup.js'
 import * as T from '../tensor/index.js'
-import type { Tensor } from '../tensor/node.js'
+import type { Operand, Tensor } from '../tensor/node.js'
 
 /** Independent values. */
 export interface DiagonalGaussian {
@@ -26,7 +26,23 @@ export interface DenseGaussian {
   readonly variance: Tensor
   /** The variance before conditioning took any away, which sets the rounding error of the matrix. */
   readonly scale: Tensor
+  /** @internal A way to its densities that never builds the matrix. */
+  readonly solver?: Solver
 }
+
+/** @internal The densities of a Gaussian whose matrix has a structure of its own. Residuals are values less the mean. */
+export interface Solver {
+  /** The matrix that it stands for. A Gaussian that has been given another matrix no longer uses it. */
+  readonly matrix: Tensor
+  /** The noise that has been added to the diagonal. */
+  readonly noise: Operand
+  logDensity(residuals: Tensor, noise: Operand, mask?: Tensor): Tensor
+  /** K⁻¹·residuals, and the diagonal of K⁻¹. */
+  solve(residuals: Tensor, noise: Operand, mask?: Tensor): { readonly weights: Tensor; readonly precisions: Tensor }
+}
+
+export const solverOf = (gaussian: Gaussian): Solver | undefined =>
+  gaussian.structure === 'dense' && gaussian.solver?.matrix === gaussian.matrix ? gaussian.solver : undefined
 
 /** A Gaussian over a flat list of values. Each operation uses the cheapest formula for its structure. */
 export type Gaussian = DiagonalGaussian | LowRankGaussian | DenseGaussian
@@ -78,12 +94,13 @@ export const addNoise = <Structured extends Gaussian>(gaussian: Structured, nois
     case 'lowRank':
       return { ...gaussian, residual: T.add(gaussian.residual, noise) }
     case 'dense': {
-      const { matrix, variance, scale } = gaussian
+      const [matrix, solver] = [T.add(gaussian.matrix, T.diagonalMatrix(noise)), solverOf(gaussian)]
       return {
         ...gaussian,
-        matrix: T.add(matrix, T.diagonalMatrix(noise)),
-        variance: T.add(variance, noise),
-        scale: T.add(scale, noise),
+        matrix,
+        variance: T.add(gaussian.variance, noise),
+        scale: T.add(gaussian.scale, noise),
+        ...(solver && { solver: { ...solver, matrix, noise: T.add(solver.noise, noise) } }),
       }
     }
   }

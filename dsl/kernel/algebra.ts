@@ -1,6 +1,7 @@
 import type { Monoid } from 'fp-ts/lib/Monoid.js'
 import { listOf, ofRole, required } from '../component/setting.js'
 import type { Param } from '../component/param.js'
+import { type Block, productOfForms, scaledBlock } from '../state-space/block.js'
 import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
 import { randomSigns } from './feature.js'
@@ -18,6 +19,7 @@ const fold = (
   infix: string,
   combine: (first: Operand, second: Operand) => Tensor,
   identity: number,
+  join: (forms: readonly (readonly Block[])[]) => readonly Block[],
 ): Variadic => {
   const create = define({
     name,
@@ -34,15 +36,16 @@ const fold = (
         (total, part) => combine(total, name === 'sum' ? T.mul(randomSigns(random), part(x)) : part(x)),
         identity,
       ),
+    stateSpace: ({ parts }) => join(parts),
   })
   return ((...parts) => create({ parts })) as Variadic
 }
 
 /** k₁ + k₂ + …: independent functions, added. */
-export const sum: Variadic = fold('sum', '+', T.add, 0)
+export const sum: Variadic = fold('sum', '+', T.add, 0, (forms) => forms.flat())
 
 /** k₁·k₂·…: points are alike only where they are alike under every part. */
-export const product: Variadic = fold('product', '×', T.mul, 1)
+export const product: Variadic = fold('product', '×', T.mul, 1, productOfForms)
 
 const monoid = (join: Variadic): Monoid<Kernel> => {
   const empty = join()
@@ -73,6 +76,7 @@ const scaled = define({
   start: starts.scale,
   value: (x, y, { variance, of }) => T.mul(variance, of(x, y)),
   feature: (x, { variance, of }) => T.mul(T.safeSqrt(variance), of(x)),
+  stateSpace: ({ variance, of }) => of.map((block) => scaledBlock(variance, block)),
 })
 
 /** variance·k. The variance defaults to 1. */

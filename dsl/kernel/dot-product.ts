@@ -1,4 +1,5 @@
 import { oneOf, optional, wholeNumber } from '../component/setting.js'
+import { unchanging } from '../state-space/block.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { range } from '../tensor/shape.js'
@@ -16,6 +17,7 @@ export const linear = define({
   start: starts.linear,
   value: (x, y, { variance }) => T.sum(T.mul(T.mul(x, y), variance)),
   feature: (x, { variance }, { random }) => T.dot(x, T.mul(T.safeSqrt(variance), randomSigns(random, x.shape))),
+  stateSpace: ({ variance }) => unchanging(variance, (time) => [time]),
 })
 
 /** variance·(x·x′ + offset)^degree. Defaults: 1, 1 and degree 2. */

@@ -1,6 +1,7 @@
 import { listOf, optional, required, satisfying, wholeNumber } from '../component/setting.js'
 import { anyNetwork, flatten, fromFunction, type Network } from '../network/network.js'
 import { type Param, real } from '../component/param.js'
+import { weightedBlock } from '../state-space/block.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { type Site, withParts } from '../component/component.js'
@@ -37,6 +38,10 @@ const selected = define({
   start: (data, { columns }) => ({ of: data.select(columns as number[]) }),
   value: (x, y, { columns, of }, site) => of(selectColumns(x, columns, site), selectColumns(y, columns, site)),
   feature: (x, { columns, of }, site) => of(selectColumns(x, columns, site)),
+  stateSpace: ({ columns, of }, site) => {
+    if (columns.length === 1 && columns[0] === 0) return of
+    throw site.fault('columns', 'a state-space form is over one column', 'Select [0], or use Process.nearest')
+  },
 })
 
 /**
@@ -89,6 +94,13 @@ const switching = define({
   feature: (x, { before, after, ...change }, site) => {
     const share = shareAfter(x, change, site)
     return T.add(T.mul(T.sub(1, share), before(x)), T.mul(share, randomSigns(site.random), after(x)))
+  },
+  stateSpace: ({ before, after, ...change }, site) => {
+    const share = (time: Tensor): Tensor => shareAfter(T.reshape(time, [1]), change, site)
+    return [
+      ...before.map((block) => weightedBlock((time) => T.sub(1, share(time)), block)),
+      ...after.map((block) => weightedBlock(share, block)),
+    ]
   },
 })
 

@@ -15,11 +15,14 @@ import {
 } from '../component/component.js'
 import { hasRole, type Settings, type ValueOf } from '../component/setting.js'
 import { partsOf } from '../component/tree.js'
+import { mapValues } from '../lookup.js'
 import { type Held, type Narrowed, type OutputCount, type OutputsIn, outputsOf, type Stated } from '../outputs.js'
 import { type Located, mapRows, onePerValue, type Points, valueOrSlope } from '../points.js'
-import { zeros } from '../tensor/index.js'
+import type { StateSpaceBlock } from '../state-space/block.js'
+import { reshape, zeros } from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
 import { type FeatureSampler, featureSampler, type FeatureSite, type WithFeatures } from './feature.js'
+import { type Form, formOf, type FormSite, type WithForms } from './form.js'
 
 /** Which output each of two points stands for, counted from 0. */
 export type OutputPair = readonly [Tensor, Tensor]
@@ -29,6 +32,8 @@ export interface PairFunction {
   (x: Tensor, y: Tensor, outputs?: OutputPair): Tensor
   /** Draws a random function φ with E[φ(x)·φ(y)] = k(x, y). It fails if the kernel, or one inside it, declares no `feature`. */
   readonly feature?: FeatureSampler
+  /** Its state-space form over one column. It fails if the kernel, or one inside it, declares no `stateSpace`. */
+  readonly stateSpace?: Form
 }
 
 /** A covariance function for a process with this many outputs. */
@@ -42,6 +47,8 @@ export interface Kernel<Outputs extends number = 1> extends Component<'kernel', 
   readonly differentiable: boolean
   /** It and every kernel inside it declare a `feature`, so that it has pathwise draws. */
   readonly hasFeatures: boolean
+  /** It and every kernel inside it declare a `stateSpace` form, so that `Process.stateSpace` takes it. */
+  readonly hasStateSpace?: boolean
   /** The key, in `args`, of the parameter that is declared to be its period along each column. */
   readonly period?: string
   /** @internal It reads its columns as labels. */
@@ -87,6 +94,14 @@ export interface KernelDefinition<
    * feature of its own. `checkKernel` holds it to `value`.
    */
   readonly feature?: (x: Tensor, params: NoInfer<WithFeatures<Bound<P, S>>>, site: FeatureSite) => Operand
+  /**
+   * For `Process.stateSpace`: the kernel over one column as a Markov process, or as a sum of independent ones. Each inner
+   * kernel arrives as a list of its own blocks. `checkKernel` holds it to `value`.
+   */
+  readonly stateSpace?: (
+    params: NoInfer<WithForms<Bound<P, S>>>,
+    site: FormSite,
+  ) => StateSpaceBlock | readonly StateSpaceBlock[]
 }
 
 /** A one-output kernel combines with any other, and is shared by its outputs. */
@@ -144,19 +159,27 @@ export const define = <
 
   const create = defineComponent('kernel', { ...definition, inUnitsOfX }, (bound, site): PairFunction => {
     const args: Readonly<Record<string, unknown>> = bound
-    const value: PairFunction = (x, y, outputs = [zeros([]), zeros([])]) => {
+    const requireShapes = (columns: number): void => {
       for (const key of singles) {
         if (definition.perColumn?.includes(key) ?? true)
-          requireOneOrEach(site, key, args[key] as Tensor, x.shape[0], 'column')
+          requireOneOrEach(site, key, args[key] as Tensor, columns, 'column')
         else requireOne(site, key, args[key] as Tensor)
       }
+    }
+    const stateSpace: Form = (options) => {
+      requireShapes(1)
+      const numbers = mapValues(args, (given, key) => (singles.includes(key) ? reshape(given as Tensor, []) : given))
+      return formOf(definition, numbers, { ...site, ...options })
+    }
+    const value: PairFunction = (x, y, outputs = [zeros([]), zeros([])]) => {
+      requireShapes(x.shape[0])
       const passOn =
         (inner: PairFunction): PairFunction =>
         (first, second, pair = outputs) =>
           inner(first, second, pair)
       return returnedNumber(site, definition.value(x, y, mapInner(bound, 'kernel', passOn), { ...site, outputs }))
     }
-    return Object.assign(value, { feature: featureSampler(definition, bound, site) })
+    return Object.assign(value, { feature: featureSampler(definition, bound, site), stateSpace })
   })
 
   const construct = (options?: unknown): Kernel<number> => {
@@ -184,6 +207,7 @@ export const define = <
       isotropic: isotropic && !byColumn && inner.every((part) => part.isotropic),
       differentiable: smooth && inner.every((part) => part.differentiable),
       hasFeatures: !!definition.feature && inner.every((part) => part.hasFeatures),
+      hasStateSpace: !!definition.stateSpace && inner.every((part) => part.hasStateSpace),
       period,
       categorical: definition.categorical,
       linearIn: definition.linearIn,

@@ -39,34 +39,37 @@ const holds = (part: Component, test: (part: Component) => unknown): boolean =>
 
 const periodKeyOf = (part: Component): string | undefined => (part as { period?: string }).period
 
-const isMixture = ({ name }: Component): boolean => name === 'spectralMixture'
+/** For a kernel of sine waves, the parameter that places them. */
+const waveKeyOf = ({ name }: Component): string | undefined =>
+  name === 'spectralMixture' ? 'frequency' : name === 'oscillator' ? 'period' : undefined
 
 const repeats = (kernel: Component): boolean => holds(kernel, periodKeyOf)
 
-const isCyclic = (kernel: Component): boolean => repeats(kernel) || holds(kernel, isMixture)
+const isCyclic = (kernel: Component): boolean => repeats(kernel) || holds(kernel, waveKeyOf)
 
 /** The periods that a kernel starts with, be they given or found. */
 const periodsIn = (kernel: Component, outer: StartData): TakenPeriod[] =>
   [...proposalsFor(kernel, validate(kernel, ''), outer)].flatMap(([param, { key, owner, value, data }]) => {
     const withHarmonics = key === periodKeyOf(owner)
-    if (!withHarmonics && !(isMixture(owner) && key === 'frequency')) return []
+    if (!withHarmonics && key !== waveKeyOf(owner)) return []
+    const isPeriod = withHarmonics || key === 'period'
     const numbers = (isLeftOut(param) && value) || numbersOf(param)
-    const isPerColumn = numbers?.shape.length === (withHarmonics ? 1 : 2)
+    const isPerColumn = numbers?.shape.length === (isPeriod ? 1 : 2)
     return Array.from(numbers?.data ?? []).flatMap((number, place) =>
       data.columns
         .filter((_, column) => !isPerColumn || column === place % data.columns.length)
-        .map((column) => ({ column, period: withHarmonics ? number : 1 / Math.abs(number), withHarmonics })),
+        .map((column) => ({ column, period: isPeriod ? number : 1 / Math.abs(number), withHarmonics })),
     )
   })
 
-/** The data for each part, with a different cycle for each. Given periods come first, then periodic kernels, then mixtures. */
+/** The data for each part, with a different cycle for each. Given periods come first, then periodic kernels, then sine waves. */
 const withOwnCycles = (parts: readonly Component[], dataFor: (place: number) => StartData): StartData[] => {
   const all = parts.map((_, place) => dataFor(place))
   const hasGivenPeriod = (part: Component): boolean => {
     const key = periodKeyOf(part)
     return key !== undefined && !isLeftOut(part.args[key] as Param)
   }
-  const turns = [hasGivenPeriod, periodKeyOf, isMixture].flatMap((test) =>
+  const turns = [hasGivenPeriod, periodKeyOf, waveKeyOf].flatMap((test) =>
     range(parts.length).filter((place) => holds(parts[place], test)),
   )
   const order = [...new Set(turns)]
@@ -118,6 +121,32 @@ export const spectralMixture = (
     frequency: { value: frequencies as number[], unit: 0.25 / spread },
   }
 }
+
+/** A peak of the periodogram rings for many cycles. Without one, critical damping gives a smooth trend. */
+export const oscillator = (data: StartData): Starts<'variance' | 'period' | 'damping', never> => {
+  const cycle = data.attempt === 3 ? undefined : data.cycles().at(0)
+  if (!cycle) return { variance: totalVariance(data), period: 4 * data.lengthscale, damping: 1 }
+  const damping = Math.max(cycle.period / cycle.span, 0.3 * 0.03 ** data.position)
+  return { variance: totalVariance(data), period: { value: cycle.period, unit: Math.min(1, 3 * damping) }, damping }
+}
+
+/**
+ * For Brownian motion that is integrated `order` times, whose variance after a time t is about variance·t^(2·order + 1).
+ * It covers the targets' variance in one lengthscale, and begins early enough to reach their level by the first row.
+ */
+export const brownian =
+  (order: number) =>
+  (data: StartData): Starts<'variance' | 'origin', never> => {
+    if (data.columns.length === 0) return { variance: totalVariance(data) }
+    const power = 2 * order + 1
+    const reach = data.lengthscale * (totalVariance(data) / data.variance) ** (1 / power)
+    const firsts = data.columns.map(({ values }) => values.reduce((least, value) => Math.min(least, value)))
+    const lead = Math.max(reach, Math.sqrt(squaresOf(data).centred))
+    return {
+      variance: data.variance / data.lengthscale ** (power * data.columns.length),
+      origin: { value: Math.min(...firsts) - lead, unit: lead / 4 },
+    }
+  }
 
 export const linear = (data: StartData, args: Args): Starts<'variance', never> => {
   const { centred, raw } = squaresOf(data)

@@ -1,5 +1,8 @@
+import { unchanging } from '../state-space/block.js'
 import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
+import { range } from '../tensor/shape.js'
+import * as forms from './forms.js'
 import { hashedSign } from './hashed-sign.js'
 import { define } from './kernel.js'
 import { gaussianSpectrum, maternSpectrum, radialFeature, rationalQuadraticSpectrum } from './spectra.js'
@@ -12,6 +15,10 @@ export const squaredDistance = (x: Tensor, y: Tensor, lengthscale: Operand = 1):
 /** r, with a gradient of 0 where the points coincide. */
 export const distance = (x: Tensor, y: Tensor, lengthscale: Operand = 1): Tensor =>
   T.safeSqrt(squaredDistance(x, y, lengthscale))
+
+/** The product of a number for each column. */
+export const productOverColumns = (factors: Tensor): Tensor =>
+  range(factors.shape[0]).reduce((product, column) => T.mul(product, T.at(factors, column)), T.constant(1))
 
 const scaled = {
   params: { variance: 1, lengthscale: 1 },
@@ -41,6 +48,7 @@ export const matern12 = define({
   differentiable: false,
   value: (x, y, { variance, lengthscale }) => T.mul(variance, T.exp(T.neg(distance(x, y, lengthscale)))),
   feature: radialFeature(maternSpectrum(1 / 2)),
+  stateSpace: forms.matern12,
 })
 
 /** variance·correlation, from the variance and r². */
@@ -82,6 +90,7 @@ export const matern32 = define({
   ...scaled,
   value: (x, y, { variance, lengthscale }) => materns(3).threeHalves(variance, squaredDistance(x, y, lengthscale)),
   feature: radialFeature(maternSpectrum(3 / 2)),
+  stateSpace: forms.matern32,
 })
 
 /** variance·(1 + √5r + 5r²/3)·exp(−√5r): functions with two derivatives. Options and r as for `rbf`. */
@@ -90,6 +99,7 @@ export const matern52 = define({
   ...scaled,
   value: (x, y, { variance, lengthscale }) => materns(5).fiveHalves(variance, squaredDistance(x, y, lengthscale)),
   feature: radialFeature(maternSpectrum(5 / 2)),
+  stateSpace: forms.matern52,
 })
 
 /** variance·(1 + r²/(2·alpha))^−alpha: a mixture of `rbf` kernels over lengthscales. All three default to 1. */
@@ -127,6 +137,7 @@ export const periodic = define({
     const circle = T.concat([T.cos(angle), T.sin(angle)].map((side) => T.div(side, lengthscale)))
     return radialFeature(gaussianSpectrum)(circle, { variance, lengthscale: T.constant(1) }, site)
   },
+  stateSpace: forms.periodic,
 })
 
 const level = { params: { variance: 1 }, perColumn: [], zeroIfFixed: ['variance'], isotropic: true } as const
@@ -139,6 +150,7 @@ export const constant = define({
   start: (data) => ({ variance: starts.totalVariance(data) }),
   value: (_x, _y, { variance }) => variance,
   feature: (_x, { variance }) => T.safeSqrt(variance),
+  stateSpace: ({ variance }) => unchanging(variance),
 })
 
 /**
@@ -153,4 +165,5 @@ export const white = define({
     T.mul(variance, T.equal(T.sum(T.abs(T.sub(x, y))), 0), T.equal(...outputs)),
   feature: (x, { variance }, { random, output }) =>
     T.mul(T.safeSqrt(variance), hashedSign(T.concat([x, T.reshape(output, [1])]), random)),
+  stateSpace: ({ variance }) => ({ covariance: () => [[variance]], transition: (from, to) => [[T.equal(from, to)]] }),
 })

@@ -17,7 +17,7 @@ interface PriorDraws {
 }
 
 /** Σⱼ wⱼ·φⱼ/√J with standard normal w, for each of some uncorrelated `functions`. Its covariance is the kernel, for any J. */
-const priorDraws = (
+export const priorDraws = (
   kernel: PairFunction,
   points: { readonly asked: Located; readonly given?: Located },
   { random, pathwise: { features, terms = [{ kernel, chosen: true }] } }: PathwiseOptions,

@@ -23,6 +23,7 @@ import { conditionOn } from '../posterior/conditioning.js'
 import type { Environment } from '../runtime/session.js'
 import { observerAt, type WithOffset } from '../trace/observing.js'
 import { type Trace, traceOf } from '../trace/trace.js'
+import { isBeyondContext } from './beyond.js'
 import { type Chosen, traceComponent } from './component.js'
 import type { QueryMonitor } from './progress.js'
 import { isCoarser } from './request.js'
@@ -37,15 +38,17 @@ export interface Query {
   readonly component?: Chosen
   readonly environment: Environment
   readonly paths?: number
+  /** As the evaluation option of that name. `prepareQuery` sets it. */
+  readonly beyondContext?: boolean
   readonly monitor?: QueryMonitor
 }
 
 /** All of a query that its tensors depend on, besides the model, the environment and the number of rows, if there are any. */
-export const queryKey = ({ points, latent, component, paths }: Query): string => {
+export const queryKey = ({ points, latent, component, paths, beyondContext }: Query): string => {
   const widths = Object.entries<NumberArray | undefined>({ ...points }).map(
     ([name, array]) => array && name + array.shape[1],
   )
-  return `${latent} ${component} ${paths} ${rowCount(points) > 0} ${widths}`
+  return `${latent} ${component} ${paths} ${beyondContext} ${rowCount(points) > 0} ${widths}`
 }
 
 export const scalingFor = ({ state, points }: Query): Scaling =>
@@ -65,7 +68,8 @@ export const inPrecision = async (state: ModelState, environment: Environment): 
 }
 
 /** Checks that the model's integrals and the query's precision suit the points, and gives the model a summary in that precision. */
-export const prepareQuery = async (query: Query): Promise<Query> => {
+export const prepareQuery = async (given: Query): Promise<Query> => {
+  const query = { ...given, beyondContext: isBeyondContext(given.state, given.points) }
   const { state, environment } = query
   requireNodes(state.model, query.points)
   if (environment.precision === 'float64') return query
@@ -107,7 +111,7 @@ export const traceQuery = (query: Query, purpose: EvalOptions['purpose']): Trace
   const context = feedSummary(trace, state)
   const observer = observerAt(trace, points, scalingFor(query))
   const component = query.component && traceComponent(trace, query.component)
-  const given = trace.evalOptions({ purpose, context, paths, component })
+  const given = trace.evalOptions({ purpose, context, paths, component, beyondContext: query.beyondContext })
   return { trace, model: state.model, points, observer, given }
 }
 
