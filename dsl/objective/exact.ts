@@ -67,7 +67,7 @@ export const leaveOneOut = define({
     const mask = valueMask(data)
     const belief = process.at(data, given)
     const terms = mapDraws(belief, (gaussian) =>
-      Gaussian.leaveOneOut(...Gaussian.masked(Gaussian.addNoise(gaussian, noiseOf(problem)), data.y, mask)),
+      Gaussian.leaveOneOut(Gaussian.addNoise(gaussian, noiseOf(problem)), data.y, mask),
     )
     return lessKl(maskedSum(logMeanExp(terms), mask), belief)
   },

@@ -51,6 +51,8 @@ export interface EvalOptions {
   readonly purpose: 'training' | 'marginals' | 'joint' | 'prior'
   /** The summary of the data that the process is conditioned on, if there are any. */
   readonly context?: Summary
+  /** For a process that `takesBeyondContext`: set if, in every column, no point is below any row of the context, as in a forecast. */
+  readonly beyondContext?: boolean
   /** In training, all that was observed. Only an inference network, or a process that conditions each value on earlier ones, may read it. */
   readonly observed?: Observations
   /** The likelihood of what is `observed`, from `Objective.exact` or the plain ELBO; or of the data to summarise, if they are no task's. */
@@ -149,6 +151,8 @@ export interface Process<
   /** @internal */
   readonly takesDerivatives?: boolean
   /** @internal */
+  readonly takesBeyondContext?: boolean
+  /** @internal */
   readonly isMappable?: boolean
   /** @internal */
   readonly needsDataUnits?: boolean
@@ -207,6 +211,8 @@ export interface ProcessDefinition<
   readonly hasComponents?: boolean
   /** Whether its methods heed the `derivative` of points, as `Kernel.matrix` does, so that data may hold slopes. Default false. */
   readonly takesDerivatives?: boolean
+  /** Whether its methods do less work when the option `beyondContext` is set. Default false. */
+  readonly takesBeyondContext?: boolean
   /** @internal Its methods have `terms`, if it has one output. */
   readonly isMappable?: boolean
   /** @internal A model of it cannot standardise. */
@@ -308,8 +314,9 @@ export const define = <
     const declared = typeof definition.stacking === 'function' ? definition.stacking(args) : definition.stacking
     const stacking = declared ?? (traits.includes(variational) ? 'wrapped' : 'never')
     const { takesPadding, hasComponents, takesDerivatives, isMappable, needsDataUnits } = definition
+    const { takesBeyondContext } = definition
     const abilities = { takesPadding, hasComponents, takesDerivatives, isMappable, needsDataUnits }
-    return { ...component, inputs, outputs: outputsFor(args), traits, stacking, ...abilities }
+    return { ...component, inputs, outputs: outputsFor(args), traits, stacking, takesBeyondContext, ...abilities }
   }
   return construct as unknown as ProcessConstructor<P, S, Marked<Traits, Methods>, Count>
 }
