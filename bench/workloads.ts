@@ -27,24 +27,36 @@ export interface Workload {
   make(rows: number): Problem
 }
 
-/** Standard normal inputs in 8 columns, and y = sin(Σx) plus noise of deviation 0.1. */
-export const regression = (rows: number, seed: number = 1): { x: number[][]; y: number[] } => {
+const drawsFrom = (seed: number): Record<'uniform' | 'normal', () => number> => {
   let state = seed
   const uniform = (): number => (state = (state * 48271) % 2147483647) / 2147483647
-  const normal = (): number => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform())
+  return { uniform, normal: () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform()) }
+}
+
+/** Standard normal inputs in 8 columns, and y = sin(Σx) plus noise of deviation 0.1. */
+export const regression = (rows: number, seed: number = 1): { x: number[][]; y: number[] } => {
+  const { normal } = drawsFrom(seed)
   const x = Array.from({ length: rows }, () => Array.from({ length: 8 }, normal))
   return { x, y: x.map((row) => Math.sin(row.reduce((total, value) => total + value)) + 0.1 * normal()) }
 }
 
+/** Times with exponential gaps of mean 1, and y = sin(t/20) plus noise of deviation 0.3. */
+export const series = (rows: number, seed: number = 1): { x: number[]; y: number[] } => {
+  const { uniform, normal } = drawsFrom(seed)
+  let time = 0
+  const x = Array.from({ length: rows }, () => (time -= Math.log(uniform())))
+  return { x, y: x.map((at) => Math.sin(at / 20) + 0.3 * normal()) }
+}
+
 const onRows =
-  (subject: Model, batchSize?: number) =>
+  (subject: Model, batchSize?: number, rowsOf: typeof regression | typeof series = regression) =>
   (rows: number): Problem => {
-    const data = regression(rows)
+    const data = rowsOf(rows)
     return {
-      numbers: 9 * rows,
+      numbers: ([data.x[0]].flat().length + 1) * rows,
       fit: (options) => run(fit(subject, data, { ...options, batchSize })),
       predictor: async (fitted, points, backend) => {
-        const { x } = regression(points, 12345)
+        const { x } = rowsOf(points, 12345)
         return () => run(predict(fitted, x, { backend }))
       },
     }
@@ -86,9 +98,17 @@ const exact = {
   make: onRows(model(Process.gp(kernel), noise)),
 }
 
+const exactSeries = {
+  rate: exact.rate,
+  peers: ['celerite2', 'tinygp'],
+  make: onRows(model(Process.stateSpace(Kernel.matern32({ lengthscale: 20, variance: 1 })), noise), undefined, series),
+}
+
 export const workloads: Readonly<Record<string, Workload>> = {
   'gp-500': { ...exact, rows: 500 },
   'gp-2000': { ...exact, rows: 2000 },
+  'series-1e5': { ...exactSeries, rows: 100_000 },
+  'series-1e6': { ...exactSeries, rows: 1_000_000 },
   svgp: {
     rate: 1e-3,
     rows: 10_000,

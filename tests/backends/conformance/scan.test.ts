@@ -8,7 +8,7 @@ import { interpret } from '../../../src/backends/reference/interpret.js'
 import { showPlan } from '../../../src/compiler/plan.js'
 import { planFor } from '../../../src/compiler/planning.js'
 import { simplify } from '../../../src/compiler/simplify.js'
-import { cases } from './cases.support.js'
+import { cases, positiveDefinite } from './cases.support.js'
 import { execute, expectAgreement, expectClose, graphOf, withGradients } from './harness.support.js'
 import { scanCases } from './scan-cases.support.js'
 
@@ -67,6 +67,20 @@ describe('cpu() runs any step', () => {
     const graph = graphOf([[9, 40_001]], (x) => T.vmap(wander(1))(x))
     const [one, two] = await Promise.all([1, 2].map((threads) => execute(cpu({ threads }), 'float64', graph)))
     expect(two).toEqual(one)
+  })
+
+  it('repeats calls of the matrix routines in a helper as on the calling thread', async () => {
+    const step = (state, x) => [T.cholesky(T.add(positiveDefinite(state), T.square(x))), null]
+    const outputs = { end: T.scan(step, T.eye(40), T.sin(T.iota(4000)))[0] }
+    const ends = []
+    for (const threads of [1, 2]) {
+      const executable = await cpu({ threads }).compile({ precision: 'float64', outputs, updates: {} })
+      // A program that was slow in its last run goes to a helper.
+      for (let run = 0; run < threads ** 2; run++) ends.push((await executable.run(true)).end)
+      executable.dispose()
+    }
+    expect(ends[0][0]).toBeGreaterThan(1)
+    for (const end of ends) expect(end).toEqual(ends[0])
   })
 
   it.each([1, 300])('takes each row of a long scan once and in order, with a state of %i', async (width) => {
