@@ -9,6 +9,7 @@ export const lawNames = [
   'periodicity',
   'second derivatives',
   'random features',
+  'state-space form',
   'exchangeability',
   'marginal consistency',
   'context order',

@@ -1,6 +1,7 @@
 import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
 import { range } from '../tensor/shape.js'
+import { randomSigns } from './feature.js'
 import { define } from './kernel.js'
 import { fourierFeature } from './spectra.js'
 import * as starts from './starts.js'
@@ -71,7 +72,7 @@ export const oscillator = define({
     const above = T.add(T.abs(half), T.sqrt(T.add(1, T.square(half))))
     const relative = T.where(T.less(half, 0), T.div(1, above), above)
     const weight = productOverColumns(T.div(2, T.add(1, T.square(relative))))
-    const wave = fourierFeature(x, T.mul(relative, T.div(2 * Math.PI, period)), random)
+    const wave = fourierFeature(x, T.mul(relative, randomSigns(random, x.shape), T.div(2 * Math.PI, period)), random)
     return T.mul(T.safeSqrt(variance), T.sqrt(weight), wave)
   },
   // The state is f, and its slope by the phase.

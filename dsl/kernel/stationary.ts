@@ -66,7 +66,7 @@ const withSlope = (value: Radial, slope: Radial): Radial => {
 }
 
 /** The Matérn kernels of orders 3/2 and 5/2 in a = √c·r. The slope of each is a multiple of the order below. */
-const materns = (c: number): Record<'threeHalves' | 'fiveHalves', Radial> => {
+export const materns = (c: number): Record<'threeHalves' | 'fiveHalves', Radial> => {
   const timesDecay =
     (polynomial: (a: Tensor) => Operand): Radial =>
     (variance, squared) => {

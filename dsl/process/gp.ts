@@ -1,10 +1,10 @@
 import { identity } from 'fp-ts/lib/function.js'
-import { type Args, type Site, withParts } from '../component/component.js'
+import { type Args, type Component, type Site, withParts } from '../component/component.js'
 import { ofRole, optional, required } from '../component/setting.js'
 import { extendedEvidence, placed } from '../gaussian/extension.js'
 import type { DenseGaussian } from '../gaussian/gaussian.js'
 import * as Gaussian from '../gaussian/index.js'
-import { anyKernel } from '../kernel/algebra.js'
+import { anyKernel, sum } from '../kernel/algebra.js'
 import { diagonalOf, type Kernel, matrixOf } from '../kernel/kernel.js'
 import { fromFunction, type Mean, zero } from '../mean.js'
 import { atEachRow, type Located, type Observations, onePerValue, type Points, valueMask } from '../points.js'
@@ -145,3 +145,7 @@ export const gp = <Outputs extends number>(
   options?: GpOptions,
 ): Process<Outputs, typeof closedForm> =>
   withParts(exact, options, gpParts(kernel, options)) as Process<Outputs, typeof closedForm>
+
+const { definition } = gp(sum())
+
+export const isExactGp = (process: Component | undefined): process is Component => process?.definition === definition

@@ -38,6 +38,8 @@ export interface StateSpaceOptions extends GpOptions {
   readonly harmonics?: number
 }
 
+const [defaultHarmonics, mostHarmonics, periodicError] = [10, 64, 1e-11]
+
 /** Some points as a system reads them, with the loading and the prior mean of the part that is asked for. */
 interface Question {
   readonly system: System
@@ -46,8 +48,8 @@ interface Question {
   readonly mean: Tensor
 }
 
-const methodsOf = (whole: GpPrior & { readonly harmonics: number }, site: ProcessSite) => {
-  const { kernel, harmonics } = whole
+const methodsOf = (whole: GpPrior & { readonly harmonics?: number }, site: ProcessSite) => {
+  const { kernel, harmonics = defaultHarmonics } = whole
   const systemAt = (epoch: Tensor): System => systemOf(blocksOf(kernel, { epoch, harmonics }))
 
   const readingsOf = ({ x, derivative }: Points): Reading => {
@@ -110,11 +112,9 @@ const methodsOf = (whole: GpPrior & { readonly harmonics: number }, site: Proces
   } satisfies ProcessMethods
 }
 
-const [defaultHarmonics, mostHarmonics, periodicError] = [10, 64, 1e-11]
-
 const create = define({
   name: 'stateSpace',
-  settings: { ...gpSettings, harmonics: optional(countUpTo(256), defaultHarmonics) },
+  settings: { ...gpSettings, harmonics: optional(countUpTo(256)) },
   traits: [closedForm],
   takesPadding: true,
   hasComponents: true,
@@ -126,11 +126,11 @@ const create = define({
 
 const { definition: periodicDefinition } = periodic()
 
-/** The harmonics that the periodic kernels in a kernel need. One whose lengthscale is trained gets no fewer than the default. */
+/** The harmonics that the periodic kernels in a kernel need, or 0 if it has none. One whose lengthscale is trained gets no fewer than the default. */
 const harmonicsIn = (kernel: unknown): number => {
-  if (!isKernel(kernel)) return 1
+  if (!isKernel(kernel)) return 0
   if (kernel.definition !== periodicDefinition)
-    return Math.max(1, ...partsOf(kernel).map(([, part]) => harmonicsIn(part)))
+    return Math.max(0, ...partsOf(kernel).map(([, part]) => harmonicsIn(part)))
   const lengthscale = kernel.args.lengthscale as Param
   const needed = harmonicsFor(numbersOf(lengthscale)?.data[0] ?? 1, periodicError, mostHarmonics)
   return lengthscale.trainable ? Math.max(needed, defaultHarmonics) : needed
@@ -144,6 +144,6 @@ const harmonicsIn = (kernel: unknown): number => {
  * @example Process.stateSpace(Kernel.sum(Kernel.matern32(), Kernel.periodic({ period: 24 })), { mean: Mean.constant() })
  */
 export const stateSpace = (kernel: Kernel, options?: StateSpaceOptions): Process<1, typeof closedForm> => {
-  const harmonics = options?.harmonics ?? harmonicsIn(kernel)
+  const harmonics = options?.harmonics ?? (harmonicsIn(kernel) || undefined)
   return withParts(create, options, { ...gpParts(kernel, options), harmonics }) as Process<1, typeof closedForm>
 }

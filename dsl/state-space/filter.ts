@@ -114,7 +114,8 @@ export const filter = (system: System, start: Estimate, rows: Row): [Estimate, E
 export const logLikelihood = (system: System, given: Row): Tensor => {
   const first = T.at(given.time, 0)
   const rows = withJitter(system, first, given)
-  const [, { error, variance }] = filter(system, priorAt(system, first), rows)
-  const terms = T.add(T.div(T.square(error), variance), T.log(variance), Math.log(2 * Math.PI))
-  return ifSound(T.mul(-0.5, T.sum(T.mul(rows.mask, terms))), system, first, rows, variance)
+  const [, errors] = filter(system, priorAt(system, first), rows)
+  const variance = ifSound(errors.variance, system, first, rows, errors.variance)
+  const terms = T.add(T.div(T.square(errors.error), variance), T.log(variance), Math.log(2 * Math.PI))
+  return T.mul(-0.5, T.sum(T.mul(rows.mask, terms)))
 }

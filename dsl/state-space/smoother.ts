@@ -74,8 +74,8 @@ const backwards = (system: System, end: Adjoint, rows: Row, innovations: Innovat
 export const solved = (system: System, rows: Row): Solved => {
   const first = T.at(rows.time, 0)
   const [, innovations] = forwards(system, priorAt(system, first), rows)
-  const [, { weight, precision }] = backwards(system, noLaterRows(system, rows), rows, innovations)
-  return { weight, precision: ifSound(precision, system, first, rows, innovations.variance) }
+  const variance = ifSound(innovations.variance, system, first, rows, innovations.variance)
+  return backwards(system, noLaterRows(system, rows), rows, { ...innovations, variance })[1]
 }
 
 /** The mean and the variance of a loading under an estimate, and its covariance with the state. */

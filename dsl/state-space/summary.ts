@@ -23,7 +23,8 @@ const filtered = (system: System, epoch: Tensor, start: Estimate, given: Row): [
   const rows = withJitter(system, epoch, given)
   const [last, { variance }] = filter(system, start, rows)
   const flat = T.concat(tensorsOf(last).map((part) => T.reshape(part, [sizeOf(part.shape)])))
-  return [rows, ifSound(flat, system, epoch, rows, variance)]
+  const checked = (value: Tensor): Tensor => ifSound(value, system, epoch, rows, variance)
+  return [{ ...rows, noise: checked(rows.noise) }, checked(flat)]
 }
 
 export const rowsIn = ({ time, derivative, value, noise, mask }: Summary): Row => ({

@@ -22,6 +22,7 @@ import { casesOf, liesIn, ordinary, type PointCheckOptions, pointSettings, share
 import { cubes, correlationLengthOf, rescaled } from './own-scale.js'
 import { randomFeatures } from './random-features.js'
 import { secondDerivatives } from './second-derivatives.js'
+import { stateSpaceForm } from './state-space.js'
 
 export interface KernelCheckOptions extends PointCheckOptions {
   /** Default: what the kernel declares. */
@@ -130,6 +131,15 @@ export const checkKernel: (kernel: Kernel<number>, options?: KernelCheckOptions)
     const invariance = { read, cases: few, range: limits, precision }
     const finite = finiteness(probe, [...few, ...shareOf(anywhere, 1 / 3)])
 
+    const overTime = (): Case[] => {
+      const own = { widths: new Map([...widths].filter(([columns]) => columns === 1)), seed: seed + 2, range: near }
+      return rescaled(
+        casesOf(own, sixth, 4, (x) => ({ x })),
+        length,
+        own,
+      )
+    }
+
     const laws: Law[] = [
       {
         name: 'symmetry',
@@ -154,6 +164,7 @@ export const checkKernel: (kernel: Kernel<number>, options?: KernelCheckOptions)
       ...(kernel.hasFeatures
         ? [randomFeatures(kernel, shareOf(rescaled(few, length, source), 1 / 4), environment)]
         : []),
+      ...(kernel.hasStateSpace && widths.has(1) ? [stateSpaceForm(kernel, overTime(), inFloat64(environment))] : []),
     ]
     return reportOn(laws, {
       subject: kernel,

@@ -16,6 +16,13 @@ const definiteness = 'positive semi-definiteness'
 const matern32 = (r: Tensor): Tensor => mul(add(1, mul(Math.sqrt(3), r)), exp(mul(-Math.sqrt(3), r)))
 const wave = (phase: Tensor, lengthscale: Tensor): Tensor => exp(mul(-2, sum(square(div(sin(phase), lengthscale)))))
 
+type Form = NonNullable<Parameters<typeof Kernel.define>[0]['stateSpace']>
+
+const wrongForm = (name: string, value: (r: Tensor) => Tensor, stateSpace: () => ReturnType<Form>): WrongDefinition => {
+  const kernel = Kernel.define({ name: 'wrong', value: (x, y) => value(Kernel.distance(x, y)), stateSpace })
+  return { name, law: 'state-space form', check: checking(checkKernel, kernel()) }
+}
+
 export const wrongKernels: readonly WrongDefinition[] = [
   wrong('Periodic on Euclidean distance', definiteness, (x, y, { lengthscale, period }) =>
     wave(mul(Math.PI, Kernel.distance(x, y, period)), lengthscale),
@@ -84,4 +91,17 @@ export const wrongKernels: readonly WrongDefinition[] = [
       })(),
     ),
   },
+  wrongForm('Matérn 3/2 with a state of its value alone', matern32, () => ({
+    covariance: () => [[1]],
+    transition: (from, to) => [[matern32(sub(to, from))]],
+  })),
+  wrongForm(
+    'Matérn 1/2 with the noise of a short step for every step',
+    (r) => exp(neg(r)),
+    () => ({
+      covariance: () => [[1]],
+      transition: (from, to) => [[exp(sub(from, to))]],
+      noise: (from, to) => [[mul(2, sub(to, from))]],
+    }),
+  ),
 ]

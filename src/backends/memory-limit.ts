@@ -74,9 +74,10 @@ const remedyFor = (program: Program, neededBytes: number, limitBytes: number): s
   const factorizesRows =
     rows &&
     tensors.some(({ operation, shape }) => operation.kind === 'cholesky' && shape[shape.length - 1] % rows === 0)
+  const instead = sizes.find(({ value }) => value === rows)?.instead
   return [
     lowered.length > 0 ? `Lower ${lowered.join(', or ')}` : 'Use a smaller model, or a subset of the points',
-    factorizesRows && 'or use Process.sparse, which factorises no matrix of all the rows',
+    factorizesRows && instead && `or use ${instead}`,
     program.precision === 'float64' && excess <= 2 && "or halve the need with precision: 'float32'",
   ]
     .filter(Boolean)

@@ -8,6 +8,7 @@ import { lookup } from '../../dsl/lookup.js'
 import type { Model, ModelBehaviour } from '../../dsl/model.js'
 import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import type { Param } from '../../dsl/component/param.js'
+import { forManyRows } from '../../dsl/process/advice.js'
 import type { EvalOptions } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
 import { input, type Tensor } from '../../dsl/tensor/node.js'
@@ -127,8 +128,10 @@ export class Trace<Behaviour, Root = unknown> {
 
   /** `y` is empty where nothing was observed. */
   observationsFrom(arrays: Readonly<Record<string, NumberArray>>): WithOffset {
+    const instead = forManyRows(this.root.args.process as Component | undefined, arrays.x.shape[1])
     // The rows of a minibatch are counted by its own option.
-    if (!arrays.scale) this.sizes.push(...rowsToLower(arrays.y ? allRows : allPoints, arrays))
+    if (!arrays.scale)
+      this.sizes.push(...rowsToLower(arrays.y ? allRows : allPoints, arrays).map((size) => ({ ...size, instead })))
     const names = ['x', 'y', 'output', 'mask', 'noise', 'known', 'weights', 'offset', 'trials', 'derivative']
     const [x, y, output, mask, variance, known, weights, offset, trials, derivative] = names.map(
       (name) => arrays[name] && this.feed(name, arrays[name]),

@@ -104,6 +104,18 @@ describe('a problem that is too large', () => {
     await expectFailure(verb(regression(Process.gp(Kernel.rbf())), rowsOf(30_000)), 'MemoryError', '(now 30000)')
   })
 
+  it('is told of the process that suits the data and the kernel', async () => {
+    const series = rowsOf(30_000)
+    const field = { x: series.y.map((_, row) => [row % 200, row]), y: series.y }
+    const adviceFor = async (kernel: Kernel, rows: Parameters<typeof fit>[1]): Promise<string[]> => {
+      const { message } = await expectFailure(fit(regression(Process.gp(kernel)), rows), 'MemoryError')
+      return message.match(/Process\.\w+|matern52/g) ?? []
+    }
+    expect(await adviceFor(Kernel.matern32(), series)).toEqual(['Process.stateSpace'])
+    expect(await adviceFor(Kernel.rbf(), series)).toEqual(['Process.stateSpace', 'matern52', 'Process.sparse'])
+    expect(await adviceFor(Kernel.matern32(), field)).toEqual(['Process.nearest', 'Process.sparse'])
+  })
+
   it('is told to use Process.sparse, or float32, only where that would help', async () => {
     const exact = regression(Process.gp(Kernel.rbf()))
     await expectFailure(fit(exact, rowsOf(30_000)), 'MemoryError', 'Process.sparse', 'float32')

@@ -1,0 +1,104 @@
+import { Kernel, type Operand, Tensor } from 'stochos'
+import { type Case, withInputs } from '../search/case.js'
+import { agree, firstViolation, type Law } from '../search/law.js'
+import { range } from '../search/numbers.js'
+import { type BehaviourOf, type Build, type Environment, probeOf } from '../search/probe.js'
+import { measure } from '../search/rounding.js'
+import { isSemiDefinite } from './definiteness.js'
+
+const { add, at, concat, matmul, stack, transpose } = Tensor
+
+/** The times of each case, with the first repeated to fill them, so that one program serves all. */
+const rows = 4
+
+/** With these, the series of a periodic kernel reaches rounding error for lengthscales down to 0.07. */
+const harmonics = 128
+
+type Behaviour = BehaviourOf<Kernel>
+type Block = ReturnType<NonNullable<Behaviour['stateSpace']>>[number]
+
+const dense = (matrix: readonly (readonly Operand[])[]): Tensor => stack(matrix.map((row) => stack(row)))
+
+/** [entries, copies] */
+const loadingAt = (block: Block, time: Tensor): Tensor => {
+  const weights = block.loading(time).map((weight) => add(0, weight))
+  const copies = Math.max(...weights.map(({ shape }) => shape[0] ?? 1))
+  return stack(weights.map((weight) => Tensor.broadcast(weight, [copies])))
+}
+
+/** The covariances of the states at ascending times, for j ≤ i, as a filter meets them: one step after another. */
+const chainOf = (block: Block, times: readonly Tensor[]): Tensor[][] =>
+  times.slice(1).reduce(
+    (chain, time, last) => {
+      const transition = dense(block.transition(times[last], time))
+      const earlier = chain[last].map((covariance) => matmul(transition, covariance))
+      const own = add(matmul(earlier[last], transpose(transition)), dense(block.noise(times[last], time)))
+      return [...chain, [...earlier, own]]
+    },
+    [[dense(block.covariance(times[0]))]],
+  )
+
+const formIn = (part: Behaviour, x: Tensor): { times: Tensor[]; blocks: readonly Block[] } => {
+  const times = range(rows).map((row) => at(at(x, row), 0))
+  return { times, blocks: part.stateSpace?.({ epoch: times[1], harmonics }) ?? [] }
+}
+
+/** The kernel's matrix, above the one that its form gives. */
+const bothMatrices: Build<Behaviour> = ({ part, inputs: { x } }) => {
+  const { times, blocks } = formIn(part, x)
+  const implied = blocks.map((block) => {
+    const [chain, loadings] = [chainOf(block, times), times.map((time) => loadingAt(block, time))]
+    const between = (i: number, j: number): Tensor =>
+      j > i ? between(j, i) : Tensor.sum(Tensor.mul(loadings[i], matmul(chain[i][j], loadings[j])))
+    return dense(range(rows).map((i) => range(rows).map((j) => between(i, j))))
+  })
+  const total = implied.reduce((sum, one) => add(sum, one), Tensor.zeros([rows, rows]))
+  return concat([Kernel.matrix(part, { x }, { x }), total])
+}
+
+const blockDiagonal = (blocks: readonly Tensor[]): Tensor =>
+  concat(
+    blocks.map((block, row) =>
+      concat(
+        blocks.map((other, column) => (row === column ? block : Tensor.zeros([block.shape[0], other.shape[0]]))),
+        1,
+      ),
+    ),
+  )
+
+/** The joint covariance of all the states at the first and the last time, which is valid only if the noise between them is. */
+const ofStates: Build<Behaviour> = ({ part, inputs: { x } }) => {
+  const { times, blocks } = formIn(part, x)
+  const joint = blocks.map((block) => {
+    const [[first], [cross, last]] = chainOf(block, [times[0], times[rows - 1]])
+    return concat([concat([first, transpose(cross)], 1), concat([cross, last], 1)])
+  })
+  return blockDiagonal([Tensor.zeros([1, 1]), ...joint])
+}
+
+/** The form, stepped through some times, has the kernel's covariance. The cases must have one column, and the environment float64. */
+export const stateSpaceForm = (kernel: Kernel<number>, cases: readonly Case[], environment: Environment): Law => {
+  const [matrices, states] = [bothMatrices, ofStates].map((build) => probeOf(kernel, build, environment))
+  const ascending = (one: Case): Case => {
+    const x = range(rows).map((row) => one.inputs.x[row] ?? one.inputs.x[0])
+    return withInputs(one, { x: x.toSorted(([first], [second]) => first - second) })
+  }
+  const half = (which: number) => async (one: Case) =>
+    (await matrices(ascending(one))).values.subarray(which * rows ** 2, (which + 1) * rows ** 2)
+  return {
+    name: 'state-space form',
+    remedy:
+      'For s ≤ t, make loading(t)ᵀ·transition(s, t)·covariance(s)·loading(s) the kernel, with transitions that compose and a noise that carries one covariance to the next',
+    cases,
+    test: (one) =>
+      firstViolation([
+        async () =>
+          agree(
+            "The form's covariance differs from the kernel",
+            [await measure(half(0), one), await measure(half(1), one)],
+            'float64',
+          ),
+        async () => isSemiDefinite(await measure(async (at) => (await states(ascending(at))).values, one), 'float64'),
+      ]),
+  }
+}

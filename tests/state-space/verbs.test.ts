@@ -1,0 +1,152 @@
+import { describe, expect, it } from 'vitest'
+import { plotComponents, plotFit } from '../../src/plot/index.js'
+import {
+  condition,
+  crossValidate,
+  evaluate,
+  fit,
+  Kernel,
+  Likelihood,
+  load,
+  Mean,
+  model,
+  observe,
+  predict,
+  Process,
+  run,
+  sample,
+  save,
+  score,
+  Tensor,
+} from '../../src/index.js'
+import { convergence, expectClose, expectFailure, untyped } from '../support/expectations.support.js'
+import { range } from '../support/random.support.js'
+import { nodesOf, watched } from '../support/watched-backend.support.js'
+import { asked, data, later, pairOf } from './cases.support.js'
+
+const rough = Kernel.matern32({ variance: 0.5 })
+const both = Kernel.sum(rough, Kernel.integratedBrownian({ origin: -3, variance: 0.01 }))
+const series = (kernel: Kernel) => model(Process.stateSpace(kernel), Likelihood.gaussian())
+
+describe('draws of Process.stateSpace', () => {
+  const count = 20_000
+
+  it.each([
+    ['the prior', { x: [], y: [] }, asked, undefined],
+    ['the posterior', data, asked, undefined],
+    ['a component', data, asked, rough],
+    ['a forecast', data, later, undefined],
+  ])("have the dense GP's moments, for %s", async (_, rows, x, component) => {
+    const [own, dense] = await Promise.all(pairOf(both).map((one) => run(condition(one, rows))))
+    const { mean, covariance } = await run(predict(dense, x, { latent: true, covariance: true, component }))
+    const draws = await run(sample(own, x, { count, component }))
+    const inDeviations = draws.map((draw) =>
+      draw.map((value, at) => (value - mean[at]) / Math.sqrt(covariance[at][at])),
+    )
+    const average = (of: (draw: number[]) => number): number =>
+      inDeviations.reduce((sum, one) => sum + of(one), 0) / count
+    // Five standard errors of a mean of products of standard normals, whose variance is at most 2.
+    const tolerance = 5 * Math.sqrt(2 / count)
+    expectClose(
+      x.map((_, at) => average((draw) => draw[at])),
+      x.map(() => 0),
+      tolerance,
+    )
+    expectClose(
+      x.map((_, i) => x.map((_, j) => average((draw) => draw[i] * draw[j]))),
+      covariance.map((row, i) => row.map((entry, j) => entry / Math.sqrt(covariance[i][i] * covariance[j][j]))),
+      tolerance,
+    )
+  })
+})
+
+describe('the verbs, on Process.stateSpace', () => {
+  it('fit, score and cross-validate as on the dense GP', async () => {
+    const [own, dense] = await Promise.all(
+      pairOf(Kernel.matern32()).map(async (one) => {
+        const fitted = await run(fit(one, data))
+        const { mean } = await run(crossValidate(one, data, { folds: 2 }))
+        return [fitted.value, { ...(await run(score(fitted, { x: asked, y: asked.map(Math.sin) }))) }, mean]
+      }),
+    )
+    expectClose(own, dense, convergence)
+  })
+
+  it('save, load and plot it', async () => {
+    const kernel = Kernel.sum(Kernel.oscillator(), Kernel.brownian(), Kernel.periodic({ lengthscale: 3 }))
+    const fitted = await run(
+      condition(model(Process.stateSpace(kernel, { harmonics: 1 }), Likelihood.gaussian()), data),
+    )
+    const loaded = await run(load(save(fitted)))
+    expect(await run(predict(loaded, later))).toEqual(await run(predict(fitted, later)))
+    const simple = await run(condition(series(both), data))
+    for (const plot of [plotFit(simple), plotComponents(simple)]) expect(await run(plot)).toContain('<path')
+  })
+
+  it('go over no earlier row to observe a later one, or to forecast', async () => {
+    const { backend, programs } = watched()
+    const fitted = await run(condition(series(rough), { x: range(500, Number), y: range(500, Math.sin) }))
+    await run(predict(await run(observe(fitted, { x: [500], y: [0] }, { backend })), [501, 502]))
+    const lengths = nodesOf(programs).flatMap(({ operation }) => (operation.kind === 'scan' ? operation.length : []))
+    expect(Math.max(...lengths)).toBe(1)
+  })
+})
+
+describe('a long series', () => {
+  // Far apart for their kernel, short series are independent, so the dense GP of each one is the reference.
+  const kernel = Kernel.product(Kernel.periodic({ period: 2.3 }), Kernel.matern12({ lengthscale: 2 }))
+  const [own, dense] = pairOf(kernel, 0.1, Mean.zero())
+  const copies = 850
+  const shifted = (x: number[], copy: number): number[] => x.map((time) => time + 128 * copy)
+  const all = { x: range(copies, (copy) => shifted(data.x, copy)).flat(), y: range(copies, () => data.y).flat() }
+
+  it('is filtered in segments, with the same likelihood and gradient', async () => {
+    const [whole, one] = [await run(evaluate(own, all)), await run(evaluate(dense, data))]
+    const each = Object.values(whole.gradient).map((slope) => Number(slope) / copies)
+    expectClose([whole.value / copies, each], [one.value, Object.values(one.gradient)], 1e-8)
+  })
+
+  it('is smoothed in segments, with the same predictions', async () => {
+    const [whole, one] = [await run(condition(own, all)), await run(condition(dense, data))]
+    const { mean, variance } = await run(predict(one, asked))
+    const chosen = [0, 1, 2, 3, 400, copies - 1]
+    const found = await run(
+      predict(
+        whole,
+        chosen.flatMap((copy) => shifted(asked, copy)),
+      ),
+    )
+    expectClose([found.mean, found.variance], [chosen.flatMap(() => mean), chosen.flatMap(() => variance)], 1e-8)
+  })
+})
+
+describe('Process.stateSpace refuses', () => {
+  const withForm = (form: unknown) => Kernel.define({ name: 'own', value: () => 1, stateSpace: () => untyped(form) })()
+
+  it('a kernel with no form, by its place', () =>
+    expectFailure(
+      fit(series(Kernel.sum(Kernel.matern12(), Kernel.rbf())), data),
+      'ModelError',
+      'process.kernel.parts[1]',
+      'rbf has no state-space form',
+      'matern52',
+    ))
+
+  it('several columns', () =>
+    expectFailure(
+      fit(series(rough), { x: data.x.map((time) => [time, -time]), y: data.y }),
+      'ModelError',
+      'Process.nearest',
+    ))
+
+  it('a likelihood that is not Gaussian', () =>
+    expectFailure(condition(model(Process.stateSpace(rough), Likelihood.studentT()), data), 'ModelError', 'Gaussian'))
+
+  it.each([
+    ['Return { covariance', undefined],
+    ['the transition', { covariance: () => [[1]], transition: () => Tensor.eye(1) }],
+    ['the loading', { covariance: () => [[1]], transition: () => [[1]], loading: () => [1, 0] }],
+  ])('a form that is malformed: %s', (phrase, form) =>
+    expectFailure(evaluate(series(withForm(form)), data), 'ModelError', 'process.kernel', phrase),
+  )
+})
