@@ -48,6 +48,13 @@ const kernels: Record<string, Kernel<number>> = {
   'arcCosine of order 2': Kernel.arcCosine({ order: 2 }),
   constant: Kernel.constant(),
   white: Kernel.white(),
+  brownian: Kernel.brownian({ origin: -1 }),
+  integratedBrownian: Kernel.integratedBrownian({ origin: -1 }),
+  oscillator: Kernel.oscillator({ damping: 1 }),
+  'sum, product and scale of state-space forms': Kernel.sum(
+    Kernel.scale(2)(Kernel.constant()),
+    Kernel.product(Kernel.matern32(), Kernel.brownian({ origin: -1 })),
+  ),
   categorical: Kernel.categorical(),
   spectralMixture: Kernel.spectralMixture({ frequency: [0.5, 2] }),
   'sum, product and scale': Kernel.sum(
@@ -92,6 +99,7 @@ const priors = {
 const signal = Process.gp(Kernel.matern52())
 const processes: Record<string, Process<number>> = {
   'gp of two outputs': Process.gp(Kernel.coregionalize({ outputs: 2 })(Kernel.matern32()), { mean: Mean.linear() }),
+  stateSpace: Process.stateSpace(Kernel.matern32(), { mean: Mean.constant() }),
   latentGp: Process.latentGp(Kernel.matern32(), { outputs: 2, noise: 0.5 }),
   sparse: Process.sparse(Kernel.matern52(), { inducing: 3 }),
   'sparse of two outputs': Process.sparse(Kernel.coregionalize({ outputs: 2 })(Kernel.matern32()), { inducing: 2 }),
