@@ -57,4 +57,6 @@ export interface Size {
   readonly value: number
   /** What the user gave, if `value` includes padding. */
   readonly unpadded?: number
+  /** What to use in place of the model, if a matrix with this many rows is too large to factorise. It follows "use". */
+  readonly instead?: string
 }
