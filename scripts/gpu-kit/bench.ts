@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util'
 import { type Backend, Optimizer, type Progress } from 'stochos'
 import { webgpu } from 'stochos/webgpu'
 import { numberBytes } from '../../src/backends/webgpu/address.js'
-import { type Dispatch, totalCost } from '../../src/backends/webgpu/dispatch.js'
+import { totalCost } from '../../src/backends/webgpu/dispatch.js'
 import { place } from '../../src/backends/webgpu/place.js'
 import { print } from '../../src/backends/webgpu/print.js'
 import type { Program } from '../../src/compiler/program.js'
@@ -88,7 +88,8 @@ for (const name of positionals.length > 0 ? positionals : names) {
   const marks = await timeSteps(make(size), rate)
   // The first fifth warms up.
   const [from, to] = [marks[Math.floor(marks.length / 5)], marks[marks.length - 1]]
-  const dispatches: Dispatch[] = seen.step ? print(place(seen.step, adapter.limitBytes)).flat() : []
+  const submissions = seen.step ? [...print(place(seen.step, adapter.limitBytes)).submissions()] : []
+  const dispatches = submissions.flatMap((submission) => submission.dispatches)
   const { flops, numbers } = totalCost(dispatches)
   steps[name] = {
     size,

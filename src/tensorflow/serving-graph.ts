@@ -1,4 +1,3 @@
-import { mapValues } from '../../dsl/lookup.js'
 import { epsilonInput, jitterInput } from '../../dsl/tensor/factorize.js'
 import { seedInput } from '../../dsl/tensor/random.js'
 import {
@@ -55,20 +54,20 @@ export const servingModel = (
   const points = placeholder('x', precision, x.shape.with(0, -1))
   // A placeholder's shape is not checked against what is fed, and one column would be stretched to meet the others.
   const checked = apply('EnsureShape', [points], points.shape, { shape: { shape: points.shape } })
-  const loop = overRows(checked, x.shape[0], (chunk) => {
+  const stacked = overRows(checked, x.shape[0], (chunk) => {
     const inputs = new Map(numbers.map(([name, data]) => [name, constant(precision, data)])).set(pointsInput, chunk)
     const valueOf = translate([results, flags].flatMap(Object.values), { precision, inputs, xla: false })
     const after = Object.entries(flags).map(([matrix, sound]) => requireFactorized(valueOf(sound), matrix, precision))
-    return mapValues(results, (tensor, name) =>
+    return Object.entries(results).map(([name, tensor]) =>
       annotate(apply('CheckNumerics', [valueOf(tensor)], tensor.shape, { message: `the predicted ${name}` }), {
         after,
       }),
     )
   })
   // A signature takes any name, and a node does not.
-  const named = mapValues(loop.outputs, (value, name) =>
-    annotate(identity(value), { name: `outputs/${Object.keys(outputs).indexOf(name)}` }),
+  const named = Object.fromEntries(
+    Object.keys(results).map((name, place) => [name, annotate(identity(stacked[place]), { name: `outputs/${place}` })]),
   )
   const signatures = { serving_default: { inputs: { x: points }, outputs: named } }
-  return encodeSavedModel([...Object.values(named), ...loop.backEdges], { onHost: false, xla: false }, signatures)
+  return encodeSavedModel(Object.values(named), { onHost: false, xla: false }, signatures)
 }

@@ -15,6 +15,12 @@ export type Attribute =
 
 export type Attributes = Readonly<Record<string, Attribute>>
 
+/** The scope of a while loop. Its name is unique in the graph. */
+export interface Frame {
+  readonly name: string
+  readonly parent?: Frame
+}
+
 /** One TensorFlow operation. Like a tensor expression, a graph is just what its roots reach. */
 export interface Node {
   readonly op: string
@@ -26,6 +32,10 @@ export interface Node {
   readonly name?: string
   /** The name of one more input, which comes later in the graph. */
   readonly backEdge?: string
+  /** The back edges of the loop that it leaves, which nothing else would reach. */
+  readonly closes?: readonly Value[]
+  /** The loop in which its outputs are. */
+  readonly frame?: Frame
   readonly onHost?: boolean
 }
 
@@ -39,8 +49,35 @@ export interface Value {
   readonly stored: Shape
 }
 
+const depthOf = (frame: Frame | undefined): number => (frame ? 1 + depthOf(frame.parent) : 0)
+
+/** The value that is within the most loops. */
+export const innermost = (values: readonly Value[]): Value | undefined =>
+  values.reduce((best, value) => (depthOf(value.node.frame) > depthOf(best.node.frame) ? value : best), values[0])
+
+/** Passes a value of the enclosing frame into a loop: to each of its turns if it is `invariant`, and else to the first. */
+export const enter = (value: Value, frame: Frame, invariant: boolean): Value => {
+  const attributes = { frame_name: frame.name, is_constant: invariant, parallel_iterations: 1 }
+  const entry = apply('Enter', [value], value.shape, attributes)
+  return { ...entry, node: { ...entry.node, frame } }
+}
+
+const within = (frame: Frame | undefined, value: Value): Value =>
+  !frame || value.node.frame === frame ? value : enter(within(frame.parent, value), frame, true)
+
+/**
+ * An operation is in a loop if anything that it reads is, so work that is the same at each turn stays outside, and is
+ * done once. TensorFlow requires whatever else it reads to pass through an `Enter`.
+ */
+const inFrame = (node: Node): Node => {
+  const { inputs, after } = node
+  const frame = innermost([...inputs, ...(after ?? [])])?.node.frame
+  const admit = (value: Value): Value => within(frame, value)
+  return frame ? { ...node, frame, inputs: inputs.map(admit), after: after?.map(admit) } : node
+}
+
 export const emit = (node: Node, type: DataType, shape: Shape): Value => ({
-  node: { ...node, inputs: node.inputs.map(reshaped) },
+  node: inFrame({ ...node, inputs: node.inputs.map(reshaped) }),
   port: 0,
   type,
   shape,
@@ -54,7 +91,7 @@ export const apply = (op: string, inputs: readonly Value[], shape: Shape, attrib
 /** The same operation, with a name, a place or an order. */
 export const annotate = (value: Value, notes: Pick<Node, 'after' | 'name' | 'backEdge' | 'onHost'>): Value => ({
   ...value,
-  node: { ...value.node, ...notes },
+  node: notes.after ? inFrame({ ...value.node, ...notes }) : { ...value.node, ...notes },
 })
 
 export const view = (value: Value, shape: Shape): Value => ({ ...value, shape })
@@ -97,7 +134,7 @@ export const cast = (value: Value, type: DataType): Value => {
 export const placeholder = (name: string, type: DataType, shape: Shape): Value =>
   emit({ op: 'Placeholder', name, inputs: [], attributes: { dtype: { type }, shape: { shape } } }, type, shape)
 
-export const predecessorsOf = ({ inputs, after = [] }: Node): Value[] => [...inputs, ...after]
+export const predecessorsOf = ({ inputs, after = [], closes = [] }: Node): Value[] => [...inputs, ...after, ...closes]
 
 /** Every node that the roots reach, inputs first. Iterative, because graphs can be deeper than the stack. */
 export const nodesOf = (roots: readonly Value[]): Node[] => {

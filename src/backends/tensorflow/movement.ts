@@ -86,6 +86,14 @@ export const gather = (value: Value, positions: Value, axis: number): Value => {
   return view(picked, value.shape.toSpliced(axis, 1, ...positions.shape))
 }
 
+/** The rows at some int32 positions, such as a loop's counter. */
+export const rowsAt = (value: Value, positions: Value): Value => {
+  const { type, shape } = value
+  const inputs = [value, positions, constant('int32', 0)]
+  const attributes = { Tparams: { type }, Tindices: { type: 'int32' }, Taxis: { type: 'int32' } } as const
+  return emit({ op: 'GatherV2', inputs, attributes }, type, [...positions.shape, ...shape.slice(1)])
+}
+
 /** A segment sum works along the first axis, so the indexed axis goes there and back. */
 export const scatterAdd = (updates: Value, positions: Value, axis: number, shape: Shape): Value => {
   const [before, count, after] = around(updates.shape, axis, positions.shape.length)

@@ -5,10 +5,10 @@ import { type DataType, type Node, nodesOf, predecessorsOf, type Value } from '.
 const widths: Partial<Record<DataType, number>> = { float64: 8, int64: 8, float32: 4, int32: 4, bool: 1 }
 
 /** These share the memory of their first input. */
-const aliases = new Set(['Reshape', 'Identity', 'Bitcast'])
+const aliases = new Set(['Reshape', 'Identity', 'Bitcast', 'Enter', 'Merge', 'Switch', 'Exit'])
 
-/** Eigen works on a copy of the matrix, so these hold their result's size twice while they run. */
-const copying = new Set(['Cholesky'])
+/** Eigen works on a copy of the matrix, and a list is stacked into a new array, so these hold their result's size twice while they run. */
+const copying = new Set(['Cholesky', 'TensorListStack'])
 
 const ownerOf = (value: Value): Value => (aliases.has(value.node.op) ? ownerOf(value.node.inputs[0]) : value)
 

@@ -46,8 +46,12 @@ export interface Placement {
   readonly xla: boolean
 }
 
-/** Constants stay outside XLA, which would turn x/c into x·(1/c), and so does the traffic with the host. */
-const isForXla = ({ op, onHost }: Node): boolean => !onHost && op !== 'DeepCopy' && !op.includes('Var')
+/** Constants stay outside XLA, which would turn x/c into x·(1/c), and so do loops, their lists and the traffic with the host. */
+const outsideXla = /^(DeepCopy|Enter|Merge|LoopCond|Switch|NextIteration|Exit)$|Var|TensorList/
+const isForXla = ({ op, onHost, attributes }: Node): boolean =>
+  !onHost &&
+  !outsideXla.test(op) &&
+  !(typeof attributes.T === 'object' && 'type' in attributes.T && attributes.T.type === 'variant')
 
 /** Nodes longer than this hold data, and are not worth comparing. */
 const comparedBytes = 1024

@@ -1,11 +1,12 @@
 import { lookup } from '../../../dsl/lookup.js'
-import { type Tensor, topologicalOrder } from '../../../dsl/tensor/node.js'
+import { type Operation, type Tensor, topologicalOrder } from '../../../dsl/tensor/node.js'
 import { range, sameShape, sizeOf } from '../../../dsl/tensor/shape.js'
 import type { Precision } from '../../precision.js'
 import { elementwise } from './elementwise.js'
 import { apply, cast, constant, emit, type Value, view } from './graph.js'
 import { cholesky, choleskyInverse, diagonal, matmul, type Side, solve } from './matrices.js'
 import { broadcast, concat, gather, reduce, scatterAdd, slice, transpose } from './movement.js'
+import { scanLoop, withoutBatches } from './scan.js'
 import { slicedReduction } from './sliced-reduction.js'
 
 export interface Translation {
@@ -30,7 +31,8 @@ const swapsLastAxes = ({ operation, shape: { length: rank } }: Tensor): boolean 
   operation.kind === 'transpose' && sameShape(operation.order, [...range(rank - 2), rank - 1, rank - 2])
 
 const translateNode = (
-  { operation, operands, shape }: Tensor,
+  operation: Exclude<Operation, { readonly kind: 'scan' | 'result' }>,
+  { operands, shape }: Tensor,
   valueOf: (tensor: Tensor) => Value,
   { precision, inputs, xla }: Translation,
 ): Value => {
@@ -40,7 +42,6 @@ const translateNode = (
     return { value: numbersOf(transposed ? tensor.operands[0] : tensor), transposed }
   }
   const [first, second] = operands.map(numbersOf)
-  if (sizeOf(shape) === 0) return view(constant(precision, []), shape)
   switch (operation.kind) {
     case 'input':
       return view(lookup(inputs, operation.name), shape)
@@ -86,10 +87,32 @@ const translateNode = (
   }
 }
 
-/** Translates simplified tensors into TensorFlow operations, and gives the value of any of them. */
-export const translate = (roots: readonly Tensor[], translation: Translation): ((tensor: Tensor) => Value) => {
+/**
+ * Translates simplified tensors into TensorFlow operations, and gives the value of any of them.
+ * The names of their loops begin with `scope`.
+ */
+export const translate = (
+  given: readonly Tensor[],
+  translation: Translation,
+  scope: string = '',
+): ((root: Tensor) => Value) => {
+  const { precision } = translation
+  const roots = withoutBatches(given, precision)
   const values = new Map<Tensor, Value>()
+  const scans = new Map<Tensor, readonly Value[]>()
   const valueOf = (tensor: Tensor): Value => lookup(values, tensor)
-  for (const current of topologicalOrder(roots)) values.set(current, translateNode(current, valueOf, translation))
-  return (tensor) => cast(valueOf(tensor), translation.precision)
+  const numbersOf = (tensor: Tensor): Value => cast(valueOf(tensor), precision)
+  for (const current of topologicalOrder(roots)) {
+    const { operation, operands, shape } = current
+    if (operation.kind === 'scan') {
+      const [name, { results }] = [`${scope}scan${scans.size}`, operation]
+      const step = (inputs: Translation['inputs']): Value[] =>
+        results.map(translate(results, { ...translation, inputs }, `${name}/`))
+      scans.set(current, scanLoop(name, operation, operands.map(numbersOf), step))
+    } else if (sizeOf(shape) === 0) values.set(current, view(constant(precision, []), shape))
+    else if (operation.kind === 'result') values.set(current, lookup(scans, operands[0])[operation.place])
+    else values.set(current, translateNode(operation, current, valueOf, translation))
+  }
+  const results = new Map(given.map((root, place) => [root, numbersOf(roots[place])]))
+  return (root) => lookup(results, root)
 }

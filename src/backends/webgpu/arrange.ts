@@ -9,6 +9,7 @@ import {
   type Storage,
   type Store,
   type View,
+  withinRepeat,
 } from '../../compiler/plan.js'
 import { withoutDeadCode } from '../../compiler/regions.js'
 import { layoutOf, plentyOfThreads, reducedAxesOf, type SlicedLoop } from './loops.js'
@@ -126,8 +127,10 @@ export const arrange = (plan: Plan): Plan => {
   const allocate = allocatorFor(plan)
   const stepsFor = (step: Step): Step[] => {
     if (step.kind === 'loop') return byReducedAxes(step).flatMap((loop) => sliceLoop(loop, allocate))
+    if (step.kind !== 'routine') return [withinRepeat(step, arranged)]
     if (step.operation.kind !== 'matmul') return [step]
     return isThin(step) ? sliceLoop(productLoop(step), allocate) : sliceProduct(step, allocate)
   }
-  return { ...plan, steps: plan.steps.flatMap(stepsFor) }
+  const arranged = (some: Plan): Plan => ({ ...some, steps: some.steps.flatMap(stepsFor) })
+  return arranged(plan)
 }

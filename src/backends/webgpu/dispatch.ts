@@ -1,6 +1,6 @@
 import { range } from '../../../dsl/tensor/shape.js'
 import { mathFor } from './math.js'
-import { type Cost, type Job, type Round, threads } from './shader.js'
+import { type Cost, type Job, type Round, type Schedule, threads } from './shader.js'
 
 /** One launch of a shader. */
 export interface Dispatch {
@@ -26,12 +26,18 @@ const mostCharacters = 40_000
 const mostWork = 2 ** 36
 /** A GPU does about this many operations while it moves one number. */
 const flopsPerNumber = 40
+/** A GPU does about this many operations while one of its threads does one. */
+const flopsPerSerial = 2 ** 12
+/** A dispatch takes some microseconds however small it is, and a driver holds all those of a command buffer in memory. */
+const mostDispatches = 2 ** 12
 
-const workOf = ({ flops, numbers }: Cost): number => flops + flopsPerNumber * numbers
+const workOf = ({ flops, numbers, serial = 0 }: Cost): number =>
+  Math.max(flops + flopsPerNumber * numbers, flopsPerSerial * serial)
 
 export const totalCost = (parts: readonly { readonly cost: Cost }[]): Cost => ({
   flops: parts.reduce((total, { cost }) => total + cost.flops, 0),
   numbers: parts.reduce((total, { cost }) => total + cost.numbers, 0),
+  serial: parts.reduce((most, { cost }) => Math.max(most, cost.serial ?? 0), 0),
 })
 
 /** Cuts a list into runs that each fit, or have only one item. */
@@ -55,7 +61,7 @@ const piecesOf = (job: Job, limit: number): Piece[] => {
   return range(Math.ceil(job.groups / length)).map((piece) => {
     const groups = Math.min(length, job.groups - piece * length)
     const [flops, numbers] = [job.cost.flops, job.cost.numbers].map((all) => (all * groups) / job.groups)
-    return { ...job, groups, firstGroup: piece * length, cost: { flops, numbers } }
+    return { ...job, groups, firstGroup: piece * length, cost: { ...job.cost, flops, numbers } }
   })
 }
 
@@ -126,17 +132,46 @@ const dispatchesOf = (round: Round, limit: number): Dispatch[] => {
     .flatMap((alike) => runsOf(alike, fits).map(dispatchOf))
 }
 
-/** The command buffers of one run. Each has at most `limit` work, and then the job `last`. */
-export const submissionsOf = (rounds: readonly Round[], last: Job, limit: number = mostWork): Dispatch[][] => {
-  const submissions: Dispatch[][] = [[]]
-  let work = 0
-  for (const dispatch of rounds.flatMap((round) => dispatchesOf(round, limit))) {
-    if (work > 0 && work + workOf(dispatch.cost) > limit) {
-      submissions.push([])
-      work = 0
-    }
-    submissions[submissions.length - 1].push(dispatch)
-    work += workOf(dispatch.cost)
+/** The dispatches of one run. */
+export interface Commands {
+  /** Each dispatch once, however often it runs. */
+  readonly dispatches: readonly Dispatch[]
+  /** The command buffers, in order. */
+  submissions(): Iterable<{ readonly dispatches: readonly Dispatch[]; readonly isLast: boolean }>
+}
+
+const distinctIn = (schedule: Schedule<Dispatch>): Dispatch[] =>
+  schedule.flatMap((item) => ('times' in item ? distinctIn(item.schedule) : item))
+
+function* inOrder(schedule: Schedule<Dispatch>): Generator<Dispatch> {
+  for (const item of schedule) {
+    if (!('times' in item)) yield item
+    else for (let turn = 0; turn < item.times; turn++) yield* inOrder(item.schedule)
   }
-  return submissions.map((dispatches) => [...dispatches, ...dispatchesOf([last], Infinity)])
+}
+
+/** Each command buffer has at most `limit` work, and then the job `last`. */
+export const commandsOf = (rounds: Schedule<Round>, last: Job, limit: number = mostWork): Commands => {
+  const scheduleOf = (some: Schedule<Round>): Schedule<Dispatch> =>
+    some.flatMap<Schedule<Dispatch>[number]>((item) =>
+      'times' in item ? { ...item, schedule: scheduleOf(item.schedule) } : dispatchesOf(item, limit),
+    )
+  const [schedule, ending] = [scheduleOf(rounds), dispatchesOf([last], Infinity)]
+  return {
+    dispatches: [...distinctIn(schedule), ...ending],
+    *submissions() {
+      let dispatches: Dispatch[] = []
+      let work = 0
+      for (const dispatch of inOrder(schedule)) {
+        if ((work > 0 && work + workOf(dispatch.cost) > limit) || dispatches.length === mostDispatches) {
+          yield { dispatches: [...dispatches, ...ending], isLast: false }
+          dispatches = []
+          work = 0
+        }
+        dispatches.push(dispatch)
+        work += workOf(dispatch.cost)
+      }
+      yield { dispatches: [...dispatches, ...ending], isLast: true }
+    },
+  }
 }

@@ -58,8 +58,7 @@ export const compile = async (device: Device, program: Program, mostWork?: numbe
   // Outputs that are the same tensor share their storage, and so may be larger than the whole plan.
   requireMemory('one buffer of webgpu()', outputBytes, device.bufferBytes, program)
   const capacity = Math.max(1, Math.min(mostQueued, Math.floor(queueBytes / outputBytes)))
-  const submissions = print(placed, mostWork)
-  const dispatches = submissions.flat()
+  const { dispatches, submissions } = print(placed, mostWork)
   const { words, parts } = packWords(dispatches)
 
   const buffers = new Set<GPUBuffer>()
@@ -94,9 +93,12 @@ export const compile = async (device: Device, program: Program, mostWork?: numbe
     const pipelines = await Promise.all(
       dispatches.map(({ code, kind }) => device.pipelineFor(code, kind, memory.length)),
     )
-    return { memory, results, bindings, pipelines }
+    const launches = new Map(
+      dispatches.map((dispatch, place) => [dispatch, [pipelines[place], bindings[place]] as const]),
+    )
+    return { memory, results, launches }
   }
-  const { memory, results, bindings, pipelines } = await device.checked(build).catch((error: unknown) => {
+  const { memory, results, launches } = await device.checked(build).catch((error: unknown) => {
     dispose()
     throw error
   })
@@ -123,20 +125,24 @@ export const compile = async (device: Device, program: Program, mostWork?: numbe
   let queued: Promise<unknown>[] = []
   /** The submissions whose outputs have been asked for, and whether one of them did not run to its end. */
   let [submitted, isCutShort] = [0, false]
+  let submissionsInRun = 0
   const record = async (slot: number): Promise<void> => {
-    let place = 0
-    for (const submission of submissions) {
+    submissionsInRun = 0
+    for (const submission of submissions()) {
       const encoder = gpu.createCommandEncoder()
       // Each dispatch sees all that the earlier ones wrote.
       const pass = encoder.beginComputePass()
-      for (const [index, { groups }] of submission.entries()) {
-        if (index === 0 || pipelines[place] !== pipelines[place - 1]) pass.setPipeline(pipelines[place])
-        pass.setBindGroup(0, bindings[place++])
-        pass.dispatchWorkgroups(groups[0], groups[1])
+      let current: GPUComputePipeline | undefined
+      for (const dispatch of submission.dispatches) {
+        const [pipeline, binding] = lookup(launches, dispatch)
+        if (pipeline !== current) pass.setPipeline((current = pipeline))
+        pass.setBindGroup(0, binding)
+        pass.dispatchWorkgroups(...dispatch.groups)
       }
       pass.end()
-      if (place === dispatches.length) copyOutputs(encoder, slot * outputBytes)
+      if (submission.isLast) copyOutputs(encoder, slot * outputBytes)
       gpu.queue.submit([encoder.finish()])
+      submissionsInRun++
     }
   }
   const send = (): void => {
@@ -156,7 +162,7 @@ export const compile = async (device: Device, program: Program, mostWork?: numbe
       const all = sent.map((_, slot) => {
         let end = (slot * outputBytes) / numberBytes
         // On Metal, a command buffer that the driver has killed can count as finished, with no error.
-        submitted = (submitted + submissions.length) >>> 0
+        submitted = (submitted + submissionsInRun) >>> 0
         if (counts[end++] !== submitted) isCutShort = true
         return Object.fromEntries(
           [...plan.outputs].map(([name, { size }]) => [name, fromDevice(numbers.subarray(end, (end += size)))]),

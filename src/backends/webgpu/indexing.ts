@@ -1,5 +1,6 @@
 import { sizeOf } from '../../../dsl/tensor/shape.js'
-import type { Routine, Storage } from '../../compiler/plan.js'
+import type { Routine } from '../../compiler/plan.js'
+import type { AddressOf } from './accesses.js'
 import { memoryAt } from './address.js'
 import { type Job, type Round, Shader } from './shader.js'
 
@@ -11,8 +12,6 @@ const sidesOf = ({ operation, operands: [source, positions], result }: Routine, 
   const { shape } = operation.kind === 'scatterAdd' ? result : source
   return { extent: shape[axis], count: positions.storage.size, row: sizeOf(shape.slice(axis + 1)) }
 }
-
-type AddressOf = (storage: Storage) => number
 
 const buffersOf = ({ operands, result }: Routine, addressOf: AddressOf): string[] =>
   [...operands, result].map(({ storage }) => memoryAt(addressOf(storage)))

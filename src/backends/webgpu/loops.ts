@@ -1,17 +1,9 @@
-import { range, sizeOf, stridesOf } from '../../../dsl/tensor/shape.js'
+import { range, sizeOf } from '../../../dsl/tensor/shape.js'
 import { reductions } from '../../compiler/arithmetic.js'
 import { costOf } from '../../compiler/materialize.js'
-import {
-  type Access,
-  type Affine,
-  type Instruction,
-  loadsOf,
-  type Loop,
-  type Storage,
-  type Store,
-} from '../../compiler/plan.js'
-import { memoryAt } from './address.js'
-import { type Line, printBody } from './body.js'
+import { type Access, loadsOf, type Loop, type Storage, type Store } from '../../compiler/plan.js'
+import { addressing, positionsAlong } from './accesses.js'
+import { printBody } from './body.js'
 import { applied } from './math.js'
 import { literal } from './numbers.js'
 import { type Cost, type Job, Shader, threads } from './shader.js'
@@ -75,31 +67,8 @@ export const printLoop = (loop: SlicedLoop, addressOf: (storage: Storage) => num
   const { extents, body, stores, slices = 1 } = loop
   const { kept, reduced, results, terms, width, lanes, alongTerms } = layoutOf(loop)
   const shader = new Shader()
-  const starts = new Map<Storage, string>()
-
-  const indexOf = ({ offset, strides }: Affine): string =>
-    [`${offset}u`, ...strides.flatMap((stride, axis) => (stride === 0 ? [] : `i${axis} * ${stride}u`))].join(' + ')
-  const placeOf = (at: Access, further: string = ''): string => {
-    if (!starts.has(at.storage)) starts.set(at.storage, shader.given(addressOf(at.storage)))
-    return `${memoryAt(addressOf(at.storage))}[${starts.get(at.storage)} + ${indexOf(at)}${further}]`
-  }
-  const positionsFrom = (flat: string, axes: readonly number[]): string =>
-    stridesOf(axes.map((axis) => extents[axis]))
-      .map((step, place) => `let i${axes[place]} = ${flat} / ${step}u${place ? ` % ${extents[axes[place]]}u` : ''};`)
-      .join('\n')
-  const lineOf = (line: Instruction, place: number): Line => {
-    const name = `v${place}`
-    switch (line.kind) {
-      case 'number':
-        return { name, given: literal(line.value) }
-      case 'position':
-        return { name, given: `f32(${indexOf(line.at)})` }
-      case 'load':
-        return { name, given: placeOf(line.at) }
-      case 'apply':
-        return { name, apply: line.apply, operands: line.operands.map((operand) => `v${operand}`) }
-    }
-  }
+  const { placeOf, lineOf } = addressing(shader, addressOf)
+  const positionsFrom = (flat: string, axes: readonly number[]): string => positionsAlong(flat, axes, extents)
 
   const totals = stores.flatMap(({ at, value, combine }, place) =>
     combine ? [{ at, value, name: `total${place}`, ...reductions[combine] }] : [],

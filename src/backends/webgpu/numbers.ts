@@ -36,3 +36,11 @@ export const [infinity, nan] = [literal(Infinity), literal(NaN)]
 
 /** 2 to a whole power, in WGSL. */
 export const twoTo = (power: number): string => `0x1p${power}f`
+
+/** A count is kept in the bits of a float32, above these, since a device may flush a smaller number to 0. */
+const leastNormalBits = '0x800000u'
+
+/** A u32 as a number that memory can hold, in WGSL. */
+export const fromCount = (count: string): string => `bitcast<f32>(${count} + ${leastNormalBits})`
+
+export const toCount = (number: string): string => `(bitcast<u32>(${number}) - ${leastNormalBits})`

@@ -10,6 +10,7 @@ import { useTriangles } from '../../compiler/triangles.js'
 import { addressIn, numberBytes } from './address.js'
 import { arrange } from './arrange.js'
 import { scatterWorkspace } from './indexing.js'
+import { scanWorkspace } from './scan.js'
 import { stagesOf } from './stages.js'
 
 /** Adam's updates of some dozens of scalar parameters would otherwise be a chain of dispatches, of one thread each. */
@@ -28,18 +29,23 @@ export interface Placed {
 
 export const workspaceOf = (step: Step): number => {
   if (step.kind === 'loop') return 0
+  if (step.kind === 'scan') return scanWorkspace(step)
+  if (step.kind === 'repeat') return workspaceFor(stagesOf(step.step.steps))
   if (step.operation.kind === 'scatterAdd') return scatterWorkspace(step, step.operation.axis)
   return step.operation.kind === 'cholesky' ? sizeOf(step.result.shape.slice(0, -2)) : 0
 }
+
+const workspaceFor = (stages: Placed['stages']): number =>
+  stages
+    .map((stage) => stage.reduce((total, step) => total + workspaceOf(step), 0))
+    .reduce((most, needed) => Math.max(most, needed), 0)
 
 export const place = (program: Program, bufferBytes: number): Placed => {
   // Half of a loop would save little beside the n³ of the routines, and would take two more dispatches.
   const plan = arrange(useTriangles(fuse(lower(simplify(program)), scalarRoom), 'routines'))
   const stages = stagesOf(plan.steps)
   const { addresses, bytes } = planMemory(plan, numberBytes, { stages, segmentBytes: bufferBytes })
-  const workspace = stages
-    .map((stage) => stage.reduce((total, step) => total + workspaceOf(step), 0))
-    .reduce((most, needed) => Math.max(most, needed), 0)
+  const workspace = workspaceFor(stages)
 
   const buffers: number[] = []
   const claim = (start: number, size: number): number => {

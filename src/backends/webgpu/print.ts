@@ -1,15 +1,18 @@
 import { lookup } from '../../../dsl/lookup.js'
 import { range } from '../../../dsl/tensor/shape.js'
-import { copyLoop, type Step, type Storage, type View } from '../../compiler/plan.js'
+import { copyLoop, type Plan, type Step, type Storage, type View } from '../../compiler/plan.js'
 import { memoryAt } from './address.js'
 import type { SlicedRoutine } from './arrange.js'
-import { type Dispatch, submissionsOf } from './dispatch.js'
+import { type Commands, commandsOf } from './dispatch.js'
 import { printGather, printScatter } from './indexing.js'
 import { printLoop } from './loops.js'
 import type { Matrices } from './matrices.js'
 import { type Placed, workspaceOf } from './place.js'
 import { printProduct } from './product.js'
-import { type Job, type Round, Shader } from './shader.js'
+import { printRepeat } from './repeat.js'
+import { printScan } from './scan.js'
+import { type Job, type Round, type Schedule, Shader } from './shader.js'
+import { stagesOf } from './stages.js'
 import { cholesky, choleskyInverse, solve } from './triangular.js'
 
 const printCount = (counter: number): Job => {
@@ -24,8 +27,8 @@ const together = (all: readonly (readonly Round[])[]): Round[] =>
     all.flatMap((rounds) => rounds[turn] ?? []),
   )
 
-/** The submissions of one run, in order, each with at most `mostWork` estimated operations. */
-export const print = ({ plan, stages, addressOf, counter }: Placed, mostWork?: number): Dispatch[][] => {
+/** The commands of one run, in submissions of at most `mostWork` estimated operations. */
+export const print = ({ plan, stages, addressOf, counter }: Placed, mostWork?: number): Commands => {
   const copy = (source: Storage, target: Storage): Round[] =>
     addressOf(source) === addressOf(target) || target.size === 0
       ? []
@@ -52,17 +55,22 @@ export const print = ({ plan, stages, addressOf, counter }: Placed, mostWork?: n
     return [...start, ...(operation.kind === 'cholesky' ? cholesky(result, workspace) : choleskyInverse(result))]
   }
 
-  const printStage = (stage: readonly Step[]): Round[] => {
+  const updatesOf = ({ updates, inputs }: Plan): Round =>
+    [...updates].flatMap(([state, storage]) => copy(storage, lookup(inputs, state)).flat())
+
+  /** The scans of a stage run one after another, and its other steps side by side. */
+  const printStage = (stage: readonly Step[]): Schedule<Round> => {
     let end = counter + 1
-    return together(
-      stage.map((step) =>
-        step.kind === 'loop'
-          ? [[printLoop(step, addressOf)]]
-          : printRoutine(step, (end += workspaceOf(step)) - workspaceOf(step)),
-      ),
-    )
+    const scans: Schedule<Round>[] = []
+    const others: Round[][] = []
+    for (const step of stage) {
+      if (step.kind === 'loop') others.push([[printLoop(step, addressOf)]])
+      else if (step.kind === 'routine') others.push(printRoutine(step, (end += workspaceOf(step)) - workspaceOf(step)))
+      else if (step.kind === 'scan') scans.push(printScan(step, addressOf, counter + 1))
+      else scans.push(printRepeat(step, addressOf, stagesOf(step.step.steps).flatMap(printStage), updatesOf(step.step)))
+    }
+    return [...together(others), ...scans.flat()]
   }
 
-  const updates = together([...plan.updates].map(([state, storage]) => copy(storage, lookup(plan.inputs, state))))
-  return submissionsOf([...stages.flatMap(printStage), ...updates], printCount(counter), mostWork)
+  return commandsOf([...stages.flatMap(printStage), updatesOf(plan)], printCount(counter), mostWork)
 }

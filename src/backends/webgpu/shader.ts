@@ -5,11 +5,13 @@ export const threads = 256
 export interface Cost {
   readonly flops: number
   readonly numbers: number
+  /** The operations that one thread does in turn, if those may take longer than all the rest. */
+  readonly serial?: number
 }
 
 export interface Launch {
   /** Names the job in a profile. */
-  readonly kind: 'loops' | 'scatter' | 'product' | 'cholesky' | 'solve' | 'counter'
+  readonly kind: 'loops' | 'scatter' | 'product' | 'cholesky' | 'solve' | 'scan' | 'counter'
   /** Workgroups. The body knows its own as `group`, and its thread as `thread`. */
   readonly groups: number
   readonly cost: Cost
@@ -30,6 +32,14 @@ export interface Job extends Launch {
 
 /** Jobs that do not depend on each other, and so may run at once. */
 export type Round = readonly Job[]
+
+/** Items in order. A part that is repeated is listed once, so the size of a schedule does not depend on the length of a scan. */
+export type Schedule<Item> = readonly (Item | Repeated<Item>)[]
+
+export interface Repeated<Item> {
+  readonly times: number
+  readonly schedule: Schedule<Item>
+}
 
 /**
  * The code of a job under construction. A program's few buffers are each bound once, as `memory0` and so on, so no shader

@@ -5,7 +5,7 @@ import { readsOf, type Step, type Storage, writesOf } from '../../compiler/plan.
 const largeSize = 2 ** 22
 
 const kindOf = (step: Step): string =>
-  step.kind === 'loop' || step.operation.kind === 'gather' ? 'loop' : step.operation.kind
+  step.kind !== 'routine' ? step.kind : step.operation.kind === 'gather' ? 'loop' : step.operation.kind
 
 /** For each step, the places of those that write what it reads. */
 const needsOf = (steps: readonly Step[]): number[][] => {

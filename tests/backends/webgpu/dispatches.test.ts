@@ -13,7 +13,7 @@ it.each([
   let dispatches = Infinity
   const compile = async (program) => {
     if (Object.keys(program.updates).length === 0) return cpu().compile(program)
-    dispatches = print(place(program, 2 ** 31)).flat().length
+    dispatches = [...print(place(program, 2 ** 31)).submissions()].flatMap((some) => some.dispatches).length
     throw new Error('planned')
   }
   const backend = { role: 'backend', name: 'planner', precision: 'float32', roomForData: async () => 2 ** 29, compile }
