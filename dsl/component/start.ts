@@ -7,6 +7,10 @@ export interface Column {
   readonly mean: number
   /** 0 if the column is constant. */
   readonly deviation: number
+  /** @internal Of a series with more rows than `values` has: a larger sample, which shows shorter cycles. */
+  readonly moreValues?: Float64Array
+  /** @internal Of the times of such a series: the usual gap between all of them, which a sample would overstate. */
+  readonly gap?: number
 }
 
 /** A peak of the periodogram of y along one column. */

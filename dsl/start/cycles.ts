@@ -8,14 +8,16 @@ interface Spectrum {
   readonly peaks: readonly Peak[]
 }
 
-const spectrumAlong = ({ values }: Column, target: Column): Spectrum => {
+const spectrumAlong = (along: Column, target: Column): Spectrum => {
+  const [values, targets] =
+    along.moreValues && target.moreValues ? [along.moreValues, target.moreValues] : [along.values, target.values]
   const rows = range(values.length)
-    .filter((row) => !Number.isNaN(target.values[row]))
+    .filter((row) => !Number.isNaN(targets[row]))
     .sort((a, b) => values[a] - values[b])
   const span = values[rows[rows.length - 1]] - values[rows[0]]
   if (!(span > 0) || target.deviation === 0) return { span, peaks: [] }
   const t = Float64Array.from(rows, (row) => (values[row] - values[rows[0]]) / span)
-  const y = Float64Array.from(rows, (row) => (target.values[row] - target.mean) / target.deviation)
+  const y = Float64Array.from(rows, (row) => (targets[row] - target.mean) / target.deviation)
   return { span, peaks: peaksOf(t, y) }
 }
 

@@ -2,6 +2,7 @@
 import { medianOf } from '../averages.js'
 import { range } from '../tensor/shape.js'
 import { detrended, withoutWave } from './detrend.js'
+import { fastPeriodogram } from './fourier.js'
 
 export interface Peak {
   readonly frequency: number
@@ -13,7 +14,10 @@ export interface Peak {
 
 /** Frequencies for each cycle over the span. */
 const oversampling = 5
+/** The highest frequency, or the number of rows if they are more than `mostSummed`. */
 const mostCycles = 2048
+/** Beyond this many rows, a transform on a grid stands in for the sums. */
+const mostSummed = 4096
 /** A wave that repeats less often than this cannot be told from a trend. */
 const leastCycles = 1.5
 /** Below this frequency, drift makes peaks too. A random walk's power falls as 1/frequency². */
@@ -23,6 +27,7 @@ const mostWaves = 8
 
 /** |Σ y·exp(2πi·f·t)|² at f = k/oversampling, for t from 0 to 1. Each row's phase is advanced by a rotation. */
 const periodogram = (t: Float64Array, y: Float64Array, count: number): Float64Array => {
+  if (t.length > mostSummed) return fastPeriodogram(t, y, oversampling, count)
   const [real, imaginary] = [new Float64Array(count), new Float64Array(count)]
   t.forEach((time, row) => {
     const angle = (2 * Math.PI * time) / oversampling
@@ -75,7 +80,10 @@ export const peaksOf = (t: Float64Array, y: Float64Array): Peak[] => {
   if (gaps.length < 5) return []
   const gap = medianOf(gaps)
   // Uneven times show waves up to the Nyquist frequency of their short gaps. The addition keeps rounding from moving the last.
-  const highest = Math.min(mostCycles, 0.5 / gaps.toSorted()[Math.floor(gaps.length / 10)])
+  const highest = Math.min(
+    t.length > mostSummed ? t.length : mostCycles,
+    0.5 / gaps.toSorted()[Math.floor(gaps.length / 10)],
+  )
   const count = Math.floor(oversampling * highest + 1e-3) + 2
 
   const found: Peak[] = []

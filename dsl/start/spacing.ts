@@ -60,10 +60,23 @@ const robustUnitOf = (column: Column): number => {
  */
 export const robustUnitsOf = (columns: readonly Column[]): number[] => columns.map(robustUnitOf)
 
+/** `nearest`, for all the values of one column. Undefined if there are fewer than three distinct ones. */
+export const gapOf = (values: Float64Array): number | undefined => {
+  const distinct = values.toSorted().filter((value, place, sorted) => value !== sorted[place - 1])
+  const stride = Math.ceil(distinct.length / 1024)
+  const gaps: number[] = []
+  for (let place = 1; place < distinct.length - 1; place += stride)
+    gaps.push(Math.max(distinct[place] - distinct[place - 1], distinct[place + 1] - distinct[place]))
+  return medianOf(gaps) || undefined
+}
+
 const measure = (columns: readonly Column[], standardised: boolean): Spacing => {
   const spread = Math.hypot(...columns.map(({ deviation }) => (standardised ? Math.sign(deviation) : deviation)))
   const rows = distinctRows(columns)
   if (rows.length < 2 || spread === 0) return { spread: spread || 1, nearest: spread || 1, distinct: 1 }
+  const [{ gap }] = columns
+  if (gap && columns.length === 1)
+    return { spread, nearest: standardised ? gap / robustUnitOf(columns[0]) : gap, distinct: rows.length }
   // Distances are taken in units of the spread, so that their squares neither overflow nor vanish.
   const units = standardised ? robustUnitsOf(columns).map((unit) => unit * spread) : columns.map(() => spread)
   const stride = Math.ceil(rows.length / probes)

@@ -1,6 +1,7 @@
 import { meanAndDeviation } from '../../dsl/averages.js'
 import type { Column } from '../../dsl/component/start.js'
 import { gaussianNoise, type Likelihood } from '../../dsl/likelihood/likelihood.js'
+import { gapOf } from '../../dsl/start/spacing.js'
 import { varianceOf } from '../../dsl/start/start-data.js'
 import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { range } from '../../dsl/tensor/shape.js'
@@ -24,6 +25,9 @@ export interface DataStatistics {
 
 /** Distances and periodograms read a sample of the rows, so that their cost does not grow with the data. */
 const sampleSize = (columns: number): number => Math.max(512, Math.min(4096, Math.floor(2 ** 18 / columns)))
+
+/** The periodogram of a series reads more, since a long one has many cycles. */
+const seriesSampleSize = 2 ** 16
 
 const inUnit = (values: Float64Array, { centre, spread }: Unit): Float64Array => {
   for (let row = 0; row < values.length; row++) values[row] = (values[row] - centre) / spread
@@ -58,15 +62,17 @@ export const statisticsOf = (state: ModelState, given: Dataset, environment: Env
   const scaling = state.scaling ?? withSharedCentres(scalingWith(state, given, environment), given, model)
   const [rows, width] = [rowCount(dataset), dataset.x.shape[1]]
   const size = sampleSize(width)
-  const chosen = rows <= size ? range(rows) : epochs(rows, size, 0, 'starting rows')(0)
+  const sampleOf = (most: number) => (rows <= most ? range(rows) : epochs(rows, most, 0, 'starting rows')(0))
+  const [chosen, more] = [sampleOf(size), width === 1 && rows > size ? sampleOf(seriesSampleSize) : undefined]
   const columnOf = (all: Float64Array): Column => ({
     ...meanAndDeviation(all, dataset.weights?.data),
     values: Float64Array.from(chosen, (row) => all[row]),
+    ...(more && { moreValues: Float64Array.from(more, (row) => all[row]) }),
   })
   const columns = range(width).map((column) => {
     const values = new Float64Array(rows)
     for (let row = 0; row < rows; row++) values[row] = dataset.x.data[row * width + column]
-    return columnOf(inUnit(values, scaling.x[column]))
+    return { ...columnOf(inUnit(values, scaling.x[column])), ...(more && { gap: gapOf(values) }) }
   })
 
   const { support, traits } = model

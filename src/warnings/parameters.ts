@@ -86,12 +86,13 @@ const lengthscaleWarnings = (model: Model<number>, paths: Paths, { columns, targ
     const variance = owner.args.variance
     if (isParam(variance) && valuesOf(variance).every((value) => value < 0.01 * data.variance)) return []
     const lengthscales = valuesOf(param)
-    const scaled = data.columns.map(({ values, mean, deviation }, column): Column => {
+    const scaled = data.columns.map(({ values, mean, deviation, gap }, column): Column => {
       const lengthscale = lengthscales[column] ?? lengthscales[0]
       return {
         values: values.map((value) => (value - mean) / lengthscale),
         mean: 0,
         deviation: deviation / lengthscale,
+        gap: gap && gap / lengthscale,
       }
     })
     const { nearest, distinct } = spacingOf(scaled)

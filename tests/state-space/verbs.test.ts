@@ -80,7 +80,7 @@ describe('the verbs, on Process.stateSpace', () => {
     const loaded = await run(load(save(fitted)))
     expect(await run(predict(loaded, later))).toEqual(await run(predict(fitted, later)))
     const simple = await run(condition(series(both), data))
-    for (const plot of [plotFit(simple), plotComponents(simple)]) expect(await run(plot)).toContain('<path')
+    for (const plot of [plotFit(simple, data), plotComponents(simple)]) expect(await run(plot)).toContain('<path')
   })
 
   it('go over no earlier row to observe a later one, or to forecast', async () => {
