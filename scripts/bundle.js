@@ -2,9 +2,13 @@
 import { readFileSync, rmSync } from 'node:fs'
 import { buildSync } from 'esbuild'
 
-const entries = Object.values(JSON.parse(readFileSync('package.json', 'utf8')).exports).flatMap(
-  (entry) => entry.default ?? [],
-)
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'))
+// The k-d tree (Apache-2.0, Karsten Schmidt) is a few kilobytes in many modules, which would slow every import.
+const { dependencies, optionalDependencies, peerDependencies } = manifest
+const packages = Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })
+const external = ['stochos', 'node:*', ...packages.filter((name) => name !== '@thi.ng/geom-accel')]
+
+const entries = Object.values(manifest.exports).flatMap((entry) => entry.default ?? [])
 
 rmSync('dist', { recursive: true, force: true })
 buildSync({
@@ -16,7 +20,6 @@ buildSync({
   format: 'esm',
   platform: 'neutral',
   target: 'node20',
-  packages: 'external',
-  external: ['stochos'],
+  external,
   charset: 'utf8',
 })

@@ -32,10 +32,11 @@ export interface GpPresetOptions<Traits extends string = typeof gaussianNoise, L
 const settings = { likelihood: optional(anyLikelihood) }
 
 // The priors lean to more noise and more variance than a few rows suggest, which keeps the bands honest there.
-const weakly = (value: number, prior: ScaledPriorOptions): Param => leftOut(positive(value, { prior: scaled(prior) }))
+export const weakly = (value: number, prior: ScaledPriorOptions): Param =>
+  leftOut(positive(value, { prior: scaled(prior) }))
 
 // Rows that repeat exactly would drive the noise to 0 for an unbounded gain, so it has a floor.
-const noisePriors = {
+export const noisePriors = {
   variance: { to: 'variance', median: 0.5, deviation: 1.5, least: 1e-5 },
   scale: { to: 'deviation', median: 0.5, deviation: 1, least: 3e-3 },
 } as const

@@ -4,6 +4,7 @@ import type { Training } from '../../dsl/model.js'
 import { adam, lbfgs } from '../../dsl/optimizer/index.js'
 import { isUpdateRule } from '../../dsl/optimizer/optimizer.js'
 import { ruleOf } from '../../dsl/optimizer/rule.js'
+import { sequential } from '../../dsl/process/process.js'
 import type { ModelState } from '../model/state.js'
 import type { CheckedData } from './data.js'
 import { chooseObjective, defaultObjective } from './objective.js'
@@ -11,7 +12,12 @@ import { chooseObjective, defaultObjective } from './objective.js'
 const onMinibatches = {
   rows: { optimizer: adam({ rate: 0.02, schedule: 'cosine' }), steps: 5000, batchSize: 100 },
   tasks: { optimizer: adam({ rate: 0.002, schedule: 'cosine' }), steps: 2000, batchSize: 16 },
+  // A sequential process has no weights to learn, and its few parameters need fewer and longer steps.
+  sequential: { optimizer: adam({ rate: 0.1, schedule: 'cosine' }), steps: 800, batchSize: 256 },
 }
+
+/** Up to this many rows, L-BFGS on all of them fits a sequential process as soon as minibatches do, and exactly. */
+const mostRowsToSearch = 2000
 
 /** Whether the caller or the model chose the optimiser, which then does just what it says. */
 export const namesOptimizer = ({ model }: ModelState, given: Training, { optimizer }: Required<Training>): boolean =>
@@ -34,12 +40,16 @@ export const recipeFor = (
   )
   // A recipe for minibatches does not suit an objective that needs all rows, nor the other way round.
   const own = ownSplits === splits ? model.training : {}
-  const optimizer = given.optimizer ?? own.optimizer ?? (splits ? onMinibatches[kind].optimizer : lbfgs())
+  const isSequential = kind === 'rows' && model.traits.includes(sequential)
+  const usual = onMinibatches[isSequential ? 'sequential' : kind]
+  const searches =
+    !splits || (isSequential && count <= Math.min(mostRowsToSearch, given.batchSize ?? own.batchSize ?? count))
+  const optimizer = given.optimizer ?? own.optimizer ?? (searches ? lbfgs() : usual.optimizer)
   refuse('OptionError', within('fit.optimizer', optimizer.faults))
 
   const stochastic = splits && isUpdateRule(ruleOf(optimizer))
   const inherited = given.optimizer && splits && !stochastic ? {} : own
-  const defaults = stochastic ? onMinibatches[kind] : { steps: 1000, batchSize: count }
+  const defaults = stochastic ? usual : { steps: 1000, batchSize: count }
   const batchSize = given.batchSize ?? inherited.batchSize ?? defaults.batchSize
   if (count === Infinity && !stochastic) {
     const problem = `Optimizer.${optimizer.name} needs all the data at each step, and this stream of tasks has no end`
