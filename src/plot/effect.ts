@@ -1,7 +1,7 @@
-import { boolean, optional, required, satisfying, wholeNumber } from '../../dsl/component/setting.js'
+import { boolean, optional, required } from '../../dsl/component/setting.js'
 import { classesOf } from '../../dsl/likelihood/likelihood.js'
 import { range } from '../../dsl/tensor/shape.js'
-import { categoriesIn, columnOf } from '../data/columns.js'
+import { categoriesIn } from '../data/columns.js'
 import { joinRows, takeRows } from '../data/table.js'
 import { inputNames } from '../model/coding.js'
 import { type Fitted, stateOfFitted } from '../model/fitted.js'
@@ -18,7 +18,8 @@ import { readOptions, type Verb, verb } from '../runtime/verb.js'
 import { type PathOptions, pathSettings } from '../verbs/predict.js'
 import { chart, extentOf } from './chart.js'
 import { line } from './marks.js'
-import { type ChartOptions, chartSettings, optionError, pairWhere, requireAmong } from './options.js'
+import { columnChoice, columnNumber } from './names.js'
+import { type ChartOptions, chartSettings, pairWhere, requireAmong } from './options.js'
 import { colours, openDocument } from './page.js'
 
 export interface PlotEffectOptions extends ChartOptions, PathOptions, BackgroundOptions {
@@ -36,12 +37,7 @@ const settings = {
   ...chartSettings,
   ...pathSettings,
   ...backgroundSettings,
-  column: required(
-    satisfying<string | number>(
-      "a column's name, or its number from 0",
-      (value) => typeof value === 'string' || wholeNumber(0).is(value),
-    ),
-  ),
+  column: required(columnChoice),
   output: optional(outputChoice, 0),
   latent: optional(boolean, false),
   range: optional(pairWhere('[from, to], with from below to', (from, to) => from < to)),
@@ -49,12 +45,6 @@ const settings = {
 
 /** The points that set the span, those that are averaged, those that are drawn, and the steps along each curve. */
 const counts = { spanning: 4096, averaged: 128, drawn: 24, steps: 48 }
-
-const numberOf = (column: string | number, names: readonly string[]): number => {
-  if (typeof column === 'number') return column
-  if (names.length > 0) return columnOf('plotEffect.column', names, column)
-  throw optionError('plotEffect.column', 'the model does not know the names of its columns', 'Give its number, from 0')
-}
 
 const nameOfOutput = ({ model, coding }: ModelState, output: number): string | undefined => {
   const classes = classesOf(model.support)
@@ -77,7 +67,7 @@ export const plotEffect = (fitted: Fitted<number>, options: PlotEffectOptions): 
     const { environment, paths, latent } = requested
     const output = numbered(state.model, requested.output, 'plotEffect.output')
     const names = inputNames(state.coding)
-    const column = numberOf(requested.column, names)
+    const column = columnNumber('plotEffect.column', requested.column, names)
     const all = backgroundOf('plotEffect', state, requested.x, counts.spanning, environment.seed)
     requireAmong('plotEffect.column', column, all.shape[1], 'column')
     const labels = state.coding && categoriesIn(state.coding).get(names[column])

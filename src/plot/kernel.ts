@@ -1,4 +1,3 @@
-import * as Plot from '@observablehq/plot'
 import { boolean, isOptions, optional } from '../../dsl/component/setting.js'
 import { failure } from '../../dsl/errors.js'
 import { isKernel, type Kernel } from '../../dsl/kernel/kernel.js'
@@ -9,11 +8,10 @@ import { dataError, readTable, type Rows } from '../data/table.js'
 import type { Environment } from '../runtime/session.js'
 import { readOptions, run, type Verb, verb } from '../runtime/verb.js'
 import { gram } from '../verbs/gram.js'
-import { encodeBitmap, framedBitmap } from './bitmap.js'
-import { type Axis, chart, formatNumber } from './chart.js'
-import { custom } from './marks.js'
-import { type ChartOptions, chartSettings, type Interval } from './options.js'
-import { element, openDocument } from './page.js'
+import { type Axis, chart } from './chart.js'
+import { colourBarMargin, heatMap, paletteOf } from './heat-map.js'
+import { type ChartOptions, chartSettings } from './options.js'
+import { openDocument } from './page.js'
 
 export interface PlotKernelOptions extends ChartOptions {
   /** Divide by the deviations, for values from −1 to 1. A point with no variance is grey. Default false. */
@@ -79,61 +77,7 @@ const correlationsOf = (values: number[][]): number[][] => {
   return values.map((row, first) => row.map((value, second) => value / deviations[first] / deviations[second]))
 }
 
-const shades = 255
 const grey = [170, 170, 170]
-
-/** White is 0 in every picture: blue lies below it, and red above. */
-const painter = (limit: number): ((values: number[][], side: number) => Promise<string>) => {
-  const scale = Plot.scale({ color: { type: 'linear', scheme: 'BuRd', domain: [0, shades - 1] } })
-  const palette = range(shades).map((shade) => Array.from(String(scale.apply(shade)).matchAll(/\d+/g), Number))
-  const colourOf = (value: number): number[] =>
-    Number.isFinite(value)
-      ? palette[Math.round(((Math.max(-1, Math.min(1, value / limit)) + 1) / 2) * (shades - 1))]
-      : grey
-  return (values, side) => {
-    const [height, width] = [values.length, values[0].length]
-    const bytes = new Uint8Array(3 * height * width)
-    values.forEach((line, row) =>
-      line.forEach((value, column) => bytes.set(colourOf(value), 3 * (row * width + column))),
-    )
-    return encodeBitmap({ height, width, channels: 3, bytes }, { width: side, height: side })
-  }
-}
-
-/** From the top down, in steps of 1, 2 or 5 times a power of ten: the widest that leave three ticks or more. */
-const roundValuesIn = ([least, greatest]: Interval): number[] => {
-  const widest = greatest / 3 - least / 3
-  const power = Math.max(10 ** Math.floor(Math.log10(widest)), Number.MIN_VALUE)
-  const step = power * ([5, 2].find((factor) => factor * power <= widest) ?? 1)
-  const [first, last] = [Math.floor(greatest / step), Math.ceil(least / step)]
-  return Array.from({ length: first - last + 1 }, (_, place) => (first - place) * step)
-}
-
-const heatMap = async (values: number[][], [least, limit]: Interval): Promise<Plot.Markish> => {
-  const paint = painter(limit)
-  const downwards = (share: number): number => limit + share * (least - limit)
-  const [cells, ramp] = [
-    await paint(values, 360),
-    await paint(
-      range(shades).map((row) => [downwards(row / (shades - 1))]),
-      1,
-    ),
-  ]
-  return custom(({ document, marginLeft: x, marginTop: y, marginRight, marginBottom, ...whole }) => {
-    const [width, height] = [whole.width - x - marginRight, whole.height - y - marginBottom]
-    const ticks = roundValuesIn([least, limit]).map((value) => {
-      const share = (limit - value) / (limit - least)
-      return element(document, 'text', { x: x + width + 26, y: y + share * height + 4 }, [formatNumber(value)])
-    })
-    return element(document, 'g', {}, [
-      framedBitmap(document, cells, { x, y, width, height }),
-      element(document, 'g', { 'aria-label': 'colour scale', 'text-anchor': 'start' }, [
-        framedBitmap(document, ramp, { x: x + width + 10, y, width: 12, height }),
-        ...ticks,
-      ]),
-    ])
-  })
-}
 
 /**
  * A kernel's matrix at the points `x`, as a heat map. With several outputs it has a block for each pair of them.
@@ -160,14 +104,16 @@ export function plotKernel(subject: unknown, second?: unknown, third?: unknown):
     const flat = values.flat()
     const limit = requested.correlation ? 1 : flat.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1
     const signed = requested.correlation || flat.some((value) => value < 0)
+    // White is 0 in every picture: blue lies below it, and red above.
+    const palette = paletteOf('BuRd', (value) => (value / limit + 1) / 2, grey)
     const [top, bottom] = matrix.down.domain
     return chart(await openDocument(), requested, {
       shape: 'square',
       grid: false,
-      marginRight: 90,
+      marginRight: colourBarMargin,
       x: matrix.across,
       y: { ...matrix.down, domain: [bottom, top] },
-      marks: [await heatMap(values, [signed ? -limit : 0, limit])],
+      marks: [await heatMap(values, palette, [signed ? -limit : 0, limit])],
     })
   })
 }

@@ -20,7 +20,8 @@ export interface Point {
   readonly y: number
 }
 
-const crowd = 2000
+/** More marks than this hide each other. */
+export const crowd = 2000
 
 /** One path for all the strokes. In a crowd they are put on whole pixels, and those that coincide are written once. */
 const strokes = <Item>(

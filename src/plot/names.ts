@@ -1,5 +1,7 @@
-import { isOptions } from '../../dsl/component/setting.js'
+import { isOptions, satisfying, wholeNumber } from '../../dsl/component/setting.js'
+import { columnOf } from '../data/columns.js'
 import type { Data } from '../data/dataset.js'
+import { optionError } from './options.js'
 
 /** The user's words for the inputs, the targets and the classes, by number. A list is empty where there are none. */
 export interface Names {
@@ -16,4 +18,15 @@ export const namesOf = (data: Data): Names => {
     return names.every((name) => typeof name === 'string') ? names : []
   }
   return { x: listed('x'), y: listed('y'), classes: listed('classes') }
+}
+
+export const columnChoice = satisfying<string | number>(
+  "a column's name, or its number from 0",
+  (value) => typeof value === 'string' || wholeNumber(0).is(value),
+)
+
+export const columnNumber = (place: string, column: string | number, names: readonly string[]): number => {
+  if (typeof column === 'number') return column
+  if (names.length > 0) return columnOf(place, names, column)
+  throw optionError(place, 'the model does not know the names of its columns', 'Give its number, from 0')
 }
