@@ -21,3 +21,4 @@ export {
   white,
 } from './stationary.js'
 export { terms } from './terms.js'
+export { sphere } from './sphere.js'

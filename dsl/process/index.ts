@@ -1,4 +1,6 @@
 export { gp } from './gp.js'
+export { nearest } from './nearest/nearest.js'
+export { table } from '../tables.js'
 export { latentGp } from './latent-gp.js'
 export { momentMatched, vip } from './implicit.js'
 export { inner } from './inner.js'

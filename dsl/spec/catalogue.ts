@@ -48,6 +48,7 @@ const constructors: readonly Loose[] = [
   ...[Kernel.rbf, Kernel.matern12, Kernel.matern32, Kernel.matern52, Kernel.rationalQuadratic, Kernel.periodic],
   ...[Kernel.linear, Kernel.polynomial, Kernel.arcCosine, Kernel.constant, Kernel.white, Kernel.spectralMixture],
   Kernel.categorical,
+  Kernel.sphere,
   ...[Kernel.brownian, Kernel.integratedBrownian, Kernel.oscillator],
   ({ parts }) => Kernel.sum(...listed(parts)),
   ({ parts }) => Kernel.product(...listed(parts)),
@@ -87,6 +88,7 @@ const constructors: readonly Loose[] = [
   ({ of }) => Encoder.bootstrap(of),
 
   ({ kernel, ...options }) => Process.gp(kernel, options),
+  ({ kernel, ...options }) => Process.nearest(kernel, options),
   ({ kernel, ...options }) => Process.latentGp(kernel, options),
   ({ kernel, ...options }) => Process.stateSpace(kernel, options),
   ({ kernel, ...options }) => Process.sparse(kernel, options),

@@ -56,6 +56,8 @@ const kernels: Record<string, Kernel<number>> = {
     Kernel.product(Kernel.matern32(), Kernel.brownian({ origin: -1 })),
   ),
   categorical: Kernel.categorical(),
+  sphere: Kernel.sphere(),
+  'sphere of order 1/2': Kernel.sphere({ order: 0.5 }),
   spectralMixture: Kernel.spectralMixture({ frequency: [0.5, 2] }),
   'sum, product and scale': Kernel.sum(
     Kernel.scale(2)(Kernel.rbf()),
@@ -100,6 +102,10 @@ const signal = Process.gp(Kernel.matern52())
 const processes: Record<string, Process<number>> = {
   'gp of two outputs': Process.gp(Kernel.coregionalize({ outputs: 2 })(Kernel.matern32()), { mean: Mean.linear() }),
   stateSpace: Process.stateSpace(Kernel.matern32(), { mean: Mean.constant() }),
+  nearest: Process.nearest(Kernel.matern32()),
+  'nearest of two outputs': Process.nearest(Kernel.coregionalize({ outputs: 2 })(Kernel.matern32()), {
+    mean: Mean.linear(),
+  }),
   latentGp: Process.latentGp(Kernel.matern32(), { outputs: 2, noise: 0.5 }),
   sparse: Process.sparse(Kernel.matern52(), { inducing: 3 }),
   'sparse of two outputs': Process.sparse(Kernel.coregionalize({ outputs: 2 })(Kernel.matern32()), { inducing: 2 }),
