@@ -37,6 +37,8 @@ export interface Backend {
   readonly precision?: Precision
   /** @internal The most memory for one program, if that is known without a device. */
   readonly limitBytes?: number
+  /** @internal Set if each step of a scan is slow there, and a wide step hardly slower than a narrow one, as on a GPU. */
+  readonly parallel?: boolean
   /** @internal */
   compile(program: Program): Promise<Executable>
   /** @internal Set if its memory is far from the host's: the bytes of data that are better kept there than sent in batches. */

@@ -43,6 +43,7 @@ const create = (
   return {
     role: 'backend',
     name,
+    parallel: true,
     compile: async (program) => compile(program, start()),
     device: async () => (start().onHost ? 'cpu' : 'gpu'),
   }

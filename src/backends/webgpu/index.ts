@@ -71,6 +71,7 @@ const create = (own: GPUDevice | undefined, faults: readonly Fault[]): WebgpuBac
     role: 'backend',
     name,
     precision: 'float32',
+    parallel: true,
     compile: async (program) => compile(await startFor(program.precision), program),
     roomForData: async (precision) => (await startFor(precision)).bufferBytes / 4,
     adapter: async () => describe(await start()),
