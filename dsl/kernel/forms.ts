@@ -84,15 +84,3 @@ export const periodic = (
     return [T.mul(amplitudes, T.cos(T.sub(T.mul(orders, angle), lags)))]
   })
 }
-
-/** The least harmonics with which the periodic form lacks no more than this share of the variance. */
-export const harmonicsFor = (lengthscale: number, share: number, most: number): number => {
-  // The ratios Iⱼ/Iⱼ₋₁ = 1/(2j/z + Iⱼ₊₁/Iⱼ) are stable from the highest order down.
-  const ratios = range(4 * most).reduceRight<number[]>(
-    (higher, order) => [1 / (2 * (order + 1) * lengthscale ** 2 + (higher[0] ?? 0)), ...higher],
-    [],
-  )
-  const shares = ratios.reduce((lower, ratio, order) => [...lower, lower[order] * ratio * (order ? 1 : 2)], [1])
-  const from = (order: number): number => shares.slice(order).reduce((sum, one) => sum + one, 0)
-  return range(most).find((order) => order > 0 && from(order + 1) <= share * from(0)) ?? most
-}

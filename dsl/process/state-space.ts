@@ -1,17 +1,13 @@
 import { withParts } from '../component/component.js'
-import { numbersOf } from '../component/constraint.js'
-import type { Param } from '../component/param.js'
 import { countUpTo, optional } from '../component/setting.js'
-import { partsOf } from '../component/tree.js'
 import { blocksOf } from '../kernel/form.js'
-import { harmonicsFor } from '../kernel/forms.js'
-import { isKernel, type Kernel } from '../kernel/kernel.js'
-import { periodic } from '../kernel/stationary.js'
+import { defaultHarmonics, harmonicsFor, mostHarmonics } from '../kernel/harmonics.js'
+import type { Kernel } from '../kernel/kernel.js'
 import { type Observations, onePerValue, type Points } from '../points.js'
 import { posteriorDraw, simulated } from '../state-space/draws.js'
 import { afterRows, givenRows, priorOfPart, priorOfWhole } from '../state-space/posterior.js'
 import { type Row, rowsOf } from '../state-space/rows.js'
-import { marginalsAt } from '../state-space/smoother.js'
+import { marginalsAt } from '../state-space/marginals.js'
 import { extendedSummary, lastEstimateIn, rowsIn, summaryOf } from '../state-space/summary.js'
 import { type Loading, loadingOfPart, type Reading, type System, systemOf } from '../state-space/system.js'
 import * as T from '../tensor/index.js'
@@ -33,12 +29,10 @@ import * as starts from './starts.js'
 export interface StateSpaceOptions extends GpOptions {
   /**
    * The harmonics that stand for each periodic kernel. Each adds two numbers to the state. Default: enough for an error of
-   * 1e-11 of the variance at the lengthscales that the kernel is written with, up to 64; that is 10 for a lengthscale of 1.
+   * 1e-13 of the variance at the lengthscales that the kernel is written with, up to 64; that is 12 for a lengthscale of 1.
    */
   readonly harmonics?: number
 }
-
-const [defaultHarmonics, mostHarmonics, periodicError] = [10, 64, 1e-11]
 
 /** Some points as a system reads them, with the loading and the prior mean of the part that is asked for. */
 interface Question {
@@ -114,7 +108,7 @@ const methodsOf = (whole: GpPrior & { readonly harmonics?: number }, site: Proce
 
 const create = define({
   name: 'stateSpace',
-  settings: { ...gpSettings, harmonics: optional(countUpTo(256)) },
+  settings: { ...gpSettings, harmonics: optional(countUpTo(mostHarmonics)) },
   traits: [closedForm],
   takesPadding: true,
   hasComponents: true,
@@ -124,18 +118,6 @@ const create = define({
   methods: (prior, site) => methodsOf(prior, site),
 })
 
-const { definition: periodicDefinition } = periodic()
-
-/** The harmonics that the periodic kernels in a kernel need, or 0 if it has none. One whose lengthscale is trained gets no fewer than the default. */
-const harmonicsIn = (kernel: unknown): number => {
-  if (!isKernel(kernel)) return 0
-  if (kernel.definition !== periodicDefinition)
-    return Math.max(0, ...partsOf(kernel).map(([, part]) => harmonicsIn(part)))
-  const lengthscale = kernel.args.lengthscale as Param
-  const needed = harmonicsFor(numbersOf(lengthscale)?.data[0] ?? 1, periodicError, mostHarmonics)
-  return lengthscale.trainable ? Math.max(needed, defaultHarmonics) : needed
-}
-
 /**
  * The exact Gaussian process over one column, by Kalman filtering: its time and memory are linear in the rows. The kernel
  * must have a state-space form, as the Matérns, `constant`, `white`, `linear`, `brownian`, `integratedBrownian`,
@@ -144,6 +126,6 @@ const harmonicsIn = (kernel: unknown): number => {
  * @example Process.stateSpace(Kernel.sum(Kernel.matern32(), Kernel.periodic({ period: 24 })), { mean: Mean.constant() })
  */
 export const stateSpace = (kernel: Kernel, options?: StateSpaceOptions): Process<1, typeof closedForm> => {
-  const harmonics = options?.harmonics ?? (harmonicsIn(kernel) || undefined)
+  const harmonics = options?.harmonics ?? harmonicsFor(kernel)
   return withParts(create, options, { ...gpParts(kernel, options), harmonics }) as Process<1, typeof closedForm>
 }

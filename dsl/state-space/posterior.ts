@@ -6,7 +6,8 @@ import { vmapTree } from '../tensor/vmap.js'
 import { explainedCovariance } from './covariance.js'
 import { type Estimate, logLikelihood, predicted, withJitter } from './filter.js'
 import { orderOf, picked, type Row, rowsOf, unsorted } from './rows.js'
-import { marginalsAt, readOff, solved } from './smoother.js'
+import { marginalsAt, readOff } from './marginals.js'
+import { solved } from './smoother.js'
 import {
   covarianceOf,
   type Functional,

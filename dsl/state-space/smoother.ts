@@ -2,25 +2,19 @@
 // earlier rows predict as N(m, P) has the mean m + P·λ and the covariance P − P·Λ·P. A backward pass finds λ and Λ.
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
-import { mapTensors, vmapTree } from '../tensor/vmap.js'
-import { type Estimate, filterStep, ifSound, type Innovation, moved, predicted, priorAt, updated } from './filter.js'
+import { type Estimate, filterStep, ifSound, type Innovation, moved, priorAt } from './filter.js'
 import { minus, plus, transposed } from './matrix.js'
-import { countOf, countUpTo, inSegments, picked, type Row, rowsAt, unobserved, zipped } from './rows.js'
+import { countOf, inSegments, type Row } from './rows.js'
 import * as State from './state.js'
-import { inner, type Loading, type Reading, type System } from './system.js'
+import { inner, type System } from './system.js'
 
 /** What the rows from a time on say of the state then. */
-interface Adjoint {
+export interface Adjoint {
   readonly time: Tensor
   /** λ */
   readonly vector: State.Vector
   /** Λ */
   readonly matrix: State.Symmetric
-}
-
-export interface Marginal {
-  readonly mean: Tensor
-  readonly variance: Tensor
 }
 
 /** For the rows' covariance K and values y: a row's entry of K⁻¹y, and of the diagonal of K⁻¹. */
@@ -38,7 +32,7 @@ const noLaterRows = (system: System, rows: Row): Adjoint => ({
 /** With λ and Λ first carried back by Aᵀ, and w = Λ·gain: λ ← λ + weight·h, and Λ ← Λ − h·wᵀ − w·hᵀ + precision·h·hᵀ. */
 const smootherStep = (system: System, later: Adjoint, row: Row, innovation: Innovation): [Adjoint, Solved] => {
   const { error, variance, gain } = innovation
-  const back = transposed(system.transition(row.time, T.where(T.less(later.time, row.time), row.time, later.time)))
+  const back = transposed(system.transition(row.time, later.time))
   const [vector, matrix] = [moved(system, back, later.vector), State.propagated(system, back, later.matrix)]
   const [loading, cross] = [system.loading(row), State.product(system, matrix, gain)]
   const weight = T.sub(T.div(T.mul(row.mask, error), variance), inner(system, gain, vector))
@@ -78,39 +72,8 @@ export const solved = (system: System, rows: Row): Solved => {
   return backwards(system, noLaterRows(system, rows), rows, { ...innovations, variance })[1]
 }
 
-/** The mean and the variance of a loading under an estimate, and its covariance with the state. */
-export const readOff = (
-  system: System,
-  estimate: Estimate,
-  loading: ReturnType<Loading>,
-): Marginal & { readonly cross: State.Vector } => {
-  const cross = State.product(system, estimate.covariance, loading)
-  return { mean: inner(system, loading, estimate.mean), variance: inner(system, loading, cross), cross }
-}
-
-/** The posterior of a loading at each row of a segment, from the estimate before the segment and the adjoint after it. */
-const smoothed = (system: System, start: Estimate, rows: Row, end: Adjoint, loading: Loading): Marginal => {
-  type Filtered = { row: Row; innovation: Innovation; known: ReturnType<typeof readOff> }
-  const forward = (estimate: Estimate, row: Row): [Estimate, Omit<Filtered, 'row'>] => {
-    const before = predicted(system, estimate, row.time)
-    const [after, innovation] = updated(system, before, row)
-    return [after, { innovation, known: readOff(system, before, loading(row)) }]
-  }
-  const backward = (later: Adjoint, { row, innovation, known }: Filtered): [Adjoint, Marginal] => {
-    const [adjoint] = smootherStep(system, later, row, innovation)
-    const explained = inner(system, known.cross, State.product(system, adjoint.matrix, known.cross))
-    const mean = T.add(known.mean, inner(system, known.cross, adjoint.vector))
-    return [adjoint, { mean, variance: T.sub(known.variance, explained) }]
-  }
-  return T.scan(backward, end, { row: rows, ...T.scan(forward, start, rows)[1] }, { reverse: true })[1]
-}
-
-/** The estimates that are kept for queries take about this many numbers, unless segments would grow beyond `longestSegment`. */
-const mostKept = 2 ** 21
-const longestSegment = 64
-
 /** For each segment, the estimate before it and the adjoint after it. No query changes these, so a model computes them once. */
-const checkpointsOf = (system: System, rows: Row, length: number): { start: Estimate; end: Adjoint } => {
+export const checkpointsOf = (system: System, rows: Row, length: number): { start: Estimate; end: Adjoint } => {
   const segments = inSegments(rows, length)
   const [, start] = T.scan(
     (estimate: Estimate, segment: Row): [Estimate, Estimate] => [forwards(system, estimate, segment)[0], estimate],
@@ -127,32 +90,4 @@ const checkpointsOf = (system: System, rows: Row, length: number): { start: Esti
     { reverse: true },
   )
   return { start, end }
-}
-
-const either = (condition: Tensor, first: Estimate, second: Estimate): Estimate => ({
-  time: T.where(condition, first.time, second.time),
-  mean: first.mean.map((entry, place) => T.where(condition, entry, second.mean[place])),
-  covariance: first.covariance.map((entries, row) =>
-    entries.map((entry, column) => T.where(condition, entry, second.covariance[row][column])),
-  ),
-})
-
-/** The posterior of a loading at any readings. Each is put, unobserved, into its segment of the rows, which is smoothed again. */
-export const marginalsAt = (system: System, rows: Row, readings: Reading, loading: Loading): Marginal => {
-  const length = Math.min(longestSegment, Math.ceil((countOf(rows) * State.storageOf(system)) / mostKept) || 1)
-  const checkpoints = checkpointsOf(system, rows, length)
-  return vmapTree((reading: Reading): Marginal => {
-    const count = countUpTo(rows.time, reading.time)
-    const segment = T.floor(T.div(T.relu(T.sub(count, 0.5)), length))
-    const { start, end } = picked(checkpoints, segment)
-    const positions = T.add(T.mul(segment, length), T.iota(length + 1))
-    const isAsked = T.equal(positions, count)
-    const around = rowsAt(rows, T.sub(positions, T.less(count, positions)))
-    const merged = zipped(unobserved(reading), around, (asked, given) => T.where(isAsked, asked, given))
-    // Padding after a reading that is later than all the rows must not go back in time.
-    const time = T.where(T.mul(T.less(count, positions), T.less(merged.time, reading.time)), reading.time, merged.time)
-    const first = either(count, start, priorAt(system, reading.time))
-    const all = smoothed(system, first, { ...merged, time }, end, loading)
-    return mapTensors(all, (field) => T.sum(T.where(isAsked, field, 0)))
-  }, readings)
 }

@@ -8,6 +8,7 @@ import type { ModelState } from '../model/state.js'
 import type { Warning } from '../model/warning.js'
 import type { Environment } from '../runtime/session.js'
 import { type DataStatistics, statisticsOf } from '../starts/statistics.js'
+import { tooFewHarmonics } from './harmonics.js'
 import { givenInStandardUnits, unknownFields } from './inputs.js'
 import { alphabeticalOrder, classesAsNumbers, labelsAsNumbers, uncodedLabels } from './labels.js'
 import { outliers } from './outliers.js'
@@ -49,6 +50,7 @@ export const warningsOfFit = async (
     ...alphabeticalOrder(before),
     ...uncodedLabels(before, data),
     ...givenInStandardUnits(before),
+    ...tooFewHarmonics(after.model),
     ...tooFewNodes(after.model, dataset?.x),
     ...(dataset && history.length > 1 ? againstRows(dataset) : []),
     ...(dataset && history.length > 1 && stopReason !== 'aborted' ? await lostTrend(after.model, dataset, meanAt) : []),

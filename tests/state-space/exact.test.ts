@@ -48,6 +48,11 @@ describe('Process.stateSpace, against the dense GP', () => {
     await expectSame(pair, async (one) => run(predict(await run(condition(one, rows)), unix(asked))))
   })
 
+  it('keeps its digits at the first rows, under a prior that is far wider than the noise', async () => {
+    const pair = await conditioned(Kernel.sum(trend, Kernel.constant({ variance: 1e6 })))
+    await expectSame(pair, (one) => run(predict(one, asked)))
+  })
+
   it('has the same leave-one-out objective', () =>
     expectSame(pairOf(Kernel.sum(trend, rough)), (one) =>
       run(evaluate(one, data, { objective: Objective.leaveOneOut() })),

@@ -80,7 +80,19 @@ describe('the verbs, on Process.stateSpace', () => {
     const loaded = await run(load(save(fitted)))
     expect(await run(predict(loaded, later))).toEqual(await run(predict(fitted, later)))
     const simple = await run(condition(series(both), data))
-    for (const plot of [plotFit(simple, data), plotComponents(simple)]) expect(await run(plot)).toContain('<path')
+    for (const plot of [plotFit(simple, data), plotComponents(simple, data)])
+      expect((await run(plot)).outerHTML).toContain('<path')
+  })
+
+  it('warn if a fitted season needs more harmonics than it has', async () => {
+    const fitted = (lengthscale: number) => {
+      const process = Process.stateSpace(Kernel.periodic({ lengthscale }), { harmonics: 2 })
+      return run(fit(model(process, Likelihood.gaussian()), data, { steps: 0 }))
+    }
+    // At z = 1, 1 − e⁻ᶻ·(I₀ + 2·I₁ + 2·I₂) = 0.0185, and the third and fourth harmonics have 0.0163 and 0.0020 of that.
+    const [{ code, message }] = (await fitted(1)).warnings
+    expect([code, message]).toEqual(['few-harmonics', expect.stringMatching(/1\.9%.*harmonics: 4/)])
+    expect((await fitted(2)).warnings).toEqual([])
   })
 
   it('go over no earlier row to observe a later one, or to forecast', async () => {
