@@ -5,6 +5,7 @@ import { validate } from '../../dsl/component/tree.js'
 import { failure } from '../../dsl/errors.js'
 import { labelColumnsOf, roughKernelsOf } from '../../dsl/kernel/columns.js'
 import type { Kernel, PairFunction } from '../../dsl/kernel/kernel.js'
+import { kernelForSlopes } from '../../dsl/process/members.js'
 import type { Process } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
@@ -80,7 +81,7 @@ export const requireSlopes = (
     if (labelColumnsOf(state.model, width).includes(column))
       throw failure(tag, { place, problem: `column ${column} holds labels`, remedy: 'Choose a column of numbers' })
     const process = state.model.args.process as Process<number>
-    const written = part?.kernel ?? (process.hasComponents ? (process.args.kernel as Kernel<number>) : undefined)
+    const written = part?.kernel ?? kernelForSlopes(process)
     const kernel = written ? atItsValues(written) : process.takesDerivatives && atItsValues(process).prior?.kernel
     if (kernel && !written?.differentiable) {
       const chosen = { x: takeRows(points.x, [0, rows >> 1, rows - 1]) }

@@ -24,7 +24,7 @@ const timeSpelling =
   /(?:T|,? )(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?:\s?([ap])m)? ?(?:Z|UTC|GMT|([+-])([01]\d)(?::?([0-5]\d))?)?$/i
 
 /** Milliseconds since 1970, or NaN for a day that is not in the calendar. `Date.UTC` would move years below 100. */
-const startOf = ([year, month, day]: Day): number => {
+export const startOf = ([year, month, day]: Day): number => {
   const date = new Date(0)
   date.setUTCFullYear(year, month - 1, day)
   return date.getUTCMonth() === month - 1 && date.getUTCDate() === day ? date.getTime() : NaN

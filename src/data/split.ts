@@ -101,6 +101,10 @@ export const split = <Whole extends Data>(data: Whole, options?: SplitOptions): 
   return divided(data, columns, splitterFor('Data.split', data.y, values).once(heldOut))
 }
 
+/** The split that puts each row where `sides` says. */
+export const splitBy = <Whole extends Data>(data: Whole, sides: Sides): Split<Whole> =>
+  divided(data, columnsIn(data).columns, sides)
+
 /** Folds that are built when asked for, so that only one need be in memory. `caller` has the option `countName`. */
 export const foldsOnDemand = <Whole extends Data>(
   caller: string,

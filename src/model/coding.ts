@@ -27,7 +27,7 @@ export const readCoding = (value: unknown): ColumnOptions | undefined => {
 export const inputNames = (coding: ColumnOptions | undefined): string[] => [coding?.x ?? []].flat()
 
 /** The coding of data that were read by name, unless x has since been given other columns. */
-const codingOf = (data: unknown): ColumnOptions | undefined => {
+export const codingOf = (data: unknown): ColumnOptions | undefined => {
   if (!isOptions(data) || data.coding === undefined || !isList(data.x)) return undefined
   const [coding, first] = [readCoding(data.coding), data.x[0]]
   return inputNames(coding).length === (isList(first) ? first.length : 1) ? coding : undefined

@@ -3,6 +3,7 @@ import { showValue } from '../../dsl/component/formula.js'
 import { validate } from '../../dsl/component/tree.js'
 import type { Param } from '../../dsl/component/param.js'
 import { counted } from '../../dsl/wording.js'
+import { aligned } from './aligned.js'
 import { inputNames } from './coding.js'
 import { columnsOfParams } from './per-column.js'
 import type { ModelState } from './state.js'
@@ -27,9 +28,15 @@ const namesByParam = ({ model, scaling, coding }: ModelState): Map<Param, string
   )
 }
 
-/** The formula, and under it a line for each parameter, or for each of its columns. */
+const notesOn = ({ model, conditioning }: ModelState): string[] => [
+  ...(conditioning ? [`Conditioned on ${counted(conditioning.data.y.data.length, 'value')}.`] : []),
+  ...(model.standardize.x || model.standardize.y ? ['Parameters are in standardised units.'] : []),
+]
+
+/** The formula, and under it a line for each parameter, or for each of its columns; or else the model's own description. */
 export const parameterTable = (state: ModelState): string => {
-  const { model, conditioning } = state
+  const { model, description } = state
+  if (description) return [description, ...notesOn(state)].join('\n')
   const byColumn = namesByParam(state)
   const parts = [...validate(model, '')]
   const ofPriors = new Set(parts.flatMap(([part]) => (isParam(part) ? Object.values(part.prior?.args ?? {}) : [])))
@@ -48,16 +55,5 @@ export const parameterTable = (state: ModelState): string => {
     String(model),
   )
   const table = [['parameter', 'value', 'constraint'], ...rows]
-  const widths = [0, 1].map((column) => Math.max(...table.map((row) => row[column].length)))
-  const notes = [
-    ...(conditioning ? [`Conditioned on ${counted(conditioning.data.y.data.length, 'value')}.`] : []),
-    ...(model.standardize.x || model.standardize.y ? ['Parameters are in standardised units.'] : []),
-  ]
-  const lines = table.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  )
-  return [formula, ...lines, ...notes].join('\n')
+  return [formula, ...aligned(table), ...notesOn(state)].join('\n')
 }

@@ -28,6 +28,8 @@ export interface ModelState {
   /** The jitter that its matrices have needed, which later verbs start from. */
   readonly jitter?: readonly Jitter[]
   readonly warnings?: readonly Warning[]
+  /** For a model whose structure a verb has found: that structure in words, printed in place of its parameters. */
+  readonly description?: string
   /** The data that it is conditioned on, in their own units, and the process's summary of them. */
   readonly conditioning?: {
     readonly data: Dataset

@@ -7,7 +7,8 @@ import type { Process } from '../../dsl/process/process.js'
 import { dataFor } from '../checks/data.js'
 import { type Data, rowCount } from '../data/dataset.js'
 import { type Fitted, stateOfFitted } from '../model/fitted.js'
-import { termsIn } from '../prediction/component.js'
+import { namedIn, termsIn } from '../prediction/component.js'
+import { warpOf } from '../model/warping.js'
 import { readOptions, run, type Verb, verb } from '../runtime/verb.js'
 import { curveSettings, type PlotFitOptions } from './fit-options.js'
 import { plotFit } from './fit.js'
@@ -22,7 +23,7 @@ export interface PlotComponentsOptions extends Omit<
   readonly column?: number
   /** The points that each curve is worked out at. Default: twice the rows, from 300 to 1,500; with `samples`, 300. */
   readonly points?: number
-  /** Show each term less its own mean over the data. Terms can trade levels, which would widen all their bands. Default true. */
+  /** Show each term less its own mean over the data. Terms can trade levels, which would widen all their bands. Default true, unless they have names. */
   readonly centre?: boolean
   /** Of each plot, in pixels, 150 or more. Default 170. */
   readonly height?: number
@@ -55,13 +56,21 @@ export const plotComponents = (
   verb('plotComponents', async () => {
     const state = stateOfFitted('plotComponents', fitted)
     const { environment, title, centre, ...requested } = readOptions('plotComponents', settings, options, state)
-    const terms = termsIn(state.model, 'plotComponents')
     const dataset = dataFor(state, data)
     const columns = dataset.x.shape[1]
     // A season of a few rows would be drawn as a slower one through fewer points than there are rows.
     const { points = requested.samples > 0 ? 300 : Math.max(300, Math.min(1500, 2 * rowCount(dataset))) } = requested
     const common = { ...requested, ...environment, points }
-    const parts = terms.map(({ kernel }, position) => {
+    const named = namedIn(state.model)
+    if (named.length > 0) {
+      const warp = warpOf(state.model)
+      const scale = warp ? `, after the warp ${warp.name}` : ''
+      const parts = named.map(({ name }) =>
+        plotFit(fitted, data, { ...common, centre: options?.centre, component: name, title: `The ${name}${scale}` }),
+      )
+      return run(plotGrid([plotFit(fitted, data, common), ...parts], { columns: 1, title }))
+    }
+    const parts = termsIn(state.model, 'plotComponents').map(({ kernel }, position) => {
       const column = requested.column ?? (columns === 1 ? 0 : onlyColumnOf(kernel, columns))
       const problem = `term ${position}, ${kernel}, reads several columns`
       if (column === undefined) throw optionError('plotComponents.column', problem, 'Give the column to draw along')

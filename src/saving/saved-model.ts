@@ -35,6 +35,7 @@ const jitterCodec = t.readonlyArray(t.type({ matrix: t.string, relative: finiteN
 const runCodec = t.intersection([
   t.partial({
     fittedIn: t.literal('float64'),
+    description: t.string,
     warnings: t.readonlyArray(t.type({ code: t.string, message: t.string })),
   }),
   t.type({
@@ -83,6 +84,7 @@ export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array 
     scaling,
     coding,
     quantiles,
+    description,
     conditioning,
   } = stateOfFitted('save', fitted)
   const { values, faults } = readSettings({ notes: notesSetting }, options)
@@ -104,6 +106,7 @@ export const save = (fitted: Fitted<number>, options?: SaveOptions): Uint8Array 
     fittedIn: fittedIn?.precision,
     seed,
     jitter,
+    description,
     ...(fitted.warnings.length > 0 && { warnings: fitted.warnings }),
   }
   const { notes = (fitted as Partial<Loaded>).notes ?? null } = values
@@ -173,6 +176,7 @@ export const loadFrom = async <Outputs extends number, Traits extends string>(
     fittedIn,
     seed: run.seed,
     warnings: run.warnings,
+    description: run.description,
     jitter,
     scaling: x && y && { x, y, ...(warped && { warped }) },
     quantiles: fromNested(take('quantiles/x')),

@@ -37,17 +37,17 @@ const copied = (cells: unknown): unknown =>
   Array.isArray(cells) ? cells.map(copied) : isList(cells) ? (cells as Float64Array).slice() : cells
 
 /** A fold is cut only when its turn comes, and the caller's rows may have changed by then. */
-const copyOf = (data: Data): Data => ({
+export const copyOf = (data: Data): Data => ({
   ...data,
   ...Object.fromEntries(dataFields.map((field) => [field, copied(data[field])])),
 })
 
-const standardErrorOf = (values: readonly number[]): number => {
+export const standardErrorOf = (values: readonly number[]): number => {
   const mean = meanOf(values)
   return Math.sqrt(meanOf(values.map((value) => (value - mean) ** 2)) / (values.length - 1))
 }
 
-const summary = <Each extends object>(folds: readonly Each[], statistic: (values: number[]) => number): Each => {
+export const summary = <Each extends object>(folds: readonly Each[], statistic: (values: number[]) => number): Each => {
   const names = Object.keys(folds[0]) as (keyof Each)[]
   return Object.fromEntries(names.map((name) => [name, statistic(folds.map((fold) => Number(fold[name])))])) as Each
 }

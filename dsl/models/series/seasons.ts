@@ -1,0 +1,124 @@
+// The search for the periods of a series. Times and periods are counted in usual gaps.
+import {
+  type Found,
+  type Harmonics,
+  isHarmonic,
+  isTaken,
+  refined,
+  spanOf,
+  type Tested,
+  tested,
+  withSeason,
+} from './harmonics.js'
+import { logLikelihoodOf, noiseVariance, type Regression } from './regression.js'
+import { backgroundAt, highestFrequency, highestPeaks, powerAt, spectrumOf } from './spectrum.js'
+
+export interface PeriodSearch {
+  /** These are taken as they are, and no other is sought. */
+  readonly given?: readonly number[]
+  /** These need less evidence than a period that is picked from the whole spectrum. */
+  readonly expected: readonly number[]
+  /** The unit in which the data give times. */
+  readonly unit: number
+}
+
+const mostSeasons = 4
+/** A wave that repeats less often than this cannot be told from a trend, unless its period is expected. */
+const [leastRepeats, leastExpectedRepeats] = [2.8, 1.5]
+
+/** What a period must gain if it is expected. */
+const leastGain = 2
+
+/** Schwarz's criterion for a season, under errors that are fitted with it. Of several orders, one is only a margin. */
+const evidenceFor = (found: Found, season: Harmonics): number =>
+  season.orders.length === 0
+    ? -Infinity
+    : logLikelihoodOf(withSeason(found, season).regression) -
+      logLikelihoodOf(found.regression) -
+      Math.max(1.2, season.orders.length - 1) * Math.log(found.regression.t.length)
+
+const bestOf = (found: Found, seasons: readonly Tested[], least: number): Tested | undefined =>
+  seasons
+    .filter(({ gain }) => gain > 0)
+    .map((season) => ({ season, evidence: evidenceFor(found, season) }))
+    .filter(({ evidence }) => evidence > least)
+    .sort((a, b) => b.evidence - a.evidence)[0]?.season
+
+/** Nothing but rounding error is left. */
+const isExact = ({ regression }: Found): boolean => noiseVariance(regression) < 1e-13
+
+/** What a multiple of a season's period adds to it, if there is one whose own waves keep step. */
+const longerThan = (found: Found, own: Tested): Tested | undefined => {
+  const beside = own.orders.length > 0 ? withSeason(found, own) : found
+  if (isExact(beside)) return undefined
+  const multiples = [2, 3, 4, 5, 6]
+    .map((multiple) => multiple * own.period)
+    .filter((period) => spanOf(found) / period >= leastRepeats)
+    .map((period) => tested(beside, period))
+    .filter(({ gain }) => gain > 2 * leastGain)
+  const best = bestOf(beside, multiples, 0)
+  return best && refined(beside, best, [best.period]) === best.period ? best : undefined
+}
+
+/** A year in days, weeks and hours. */
+const yearLengths = [365.25, 365.25 / 7, 365.25 * 24]
+
+/** The season of the most prominent peak that is left, which may be a harmonic of its period. */
+const nextFromSpectrum = (found: Found, { expected, unit }: PeriodSearch): Harmonics | undefined => {
+  const { spectrum } = found
+  const prominenceAt = (frequency: number): number => powerAt(spectrum, frequency) / backgroundAt(spectrum, frequency)
+  const peaks = highestPeaks(
+    spectrum,
+    24,
+    (one) => one >= leastRepeats && !isTaken(found, one, 3.5) && !isHarmonic(found, one),
+  )
+  // Noise exceeds a prominence of p at any of n frequencies with a probability of about n·e⁻ᵖ.
+  const threshold = Math.log(spectrum.highest) + 5
+  // Harmonics that lie close hide each other, so among few cycles the highest peak is tried whatever its prominence.
+  const peak = peaks.find((one) => prominenceAt(one) > threshold) ?? (peaks[0] < 100 ? peaks[0] : undefined)
+  if (peak === undefined) return undefined
+  const sharpened = (period: number): Tested => {
+    const round = [1, unit].flatMap((one) => [...yearLengths, Math.round(period / one)].map((count) => count * one))
+    return tested(found, refined(found, tested(found, period), [...expected, ...round]))
+  }
+  const own = sharpened(spanOf(found) / peak)
+  const longer = longerThan(found, own)
+  if (!longer) return own.gain > threshold ? own : undefined
+  return own.gain + longer.gain > threshold + 2 * leastGain ? sharpened(longer.period) : undefined
+}
+
+/** The commonest periods, in rows, of a series whose times have no known unit. */
+const commonPeriods = [4, 7, 12, 24, 365.25 / 7, 365.25]
+
+/** The seasons that a regression's residuals show, and the regression with their waves. */
+export const findSeasons = (regression: Regression, search: PeriodSearch): Pick<Found, 'regression' | 'seasons'> => {
+  const { given, expected } = search
+  const highest = highestFrequency(regression.t)
+  let found: Found = { regression, spectrum: spectrumOf(regression.t, regression.innovations, highest), seasons: [] }
+  const canShow = (period: number): boolean =>
+    !isExact(found) && spanOf(found) / period >= leastExpectedRepeats && spanOf(found) / period <= 1.03 * highest
+  for (const period of (given ?? expected).toSorted((a, b) => a - b)) {
+    if (!given && !canShow(period)) continue
+    const season = tested(found, period)
+    // The errors' own process absorbs a slow season that is weak, and is then a poor measure of the noise near it.
+    if (given || season.gain > leastGain || bestOf(found, [season], 0))
+      found = withSeason(found, season.orders.length > 0 ? season : { period, orders: [1] })
+  }
+  if (given) return found
+  while (found.seasons.length < mostSeasons && !isExact(found)) {
+    const season = nextFromSpectrum(found, search)
+    if (!season?.orders.length) break
+    found = withSeason(found, season)
+    // If that was a day, a week has power at many harmonics, each of which would pass for a period.
+    const canBeDay = expected.length === 0 && found.seasons.length < mostSeasons && canShow(7 * season.period)
+    const week = canBeDay && bestOf(found, [tested(found, 7 * season.period)], 0)
+    if (week && refined(found, week, [week.period]) === week.period) found = withSeason(found, week)
+  }
+  if (expected.length > 0 || found.seasons.length > 0) return found
+  const common = bestOf(
+    found,
+    commonPeriods.filter(canShow).map((period) => tested(found, period)),
+    leastGain,
+  )
+  return common ? withSeason(found, common) : found
+}

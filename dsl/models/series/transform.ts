@@ -1,0 +1,66 @@
+// The transform of y under which a series is likeliest.
+import { meanAndDeviation } from '../../averages.js'
+import { type Errors, logLikelihoodOf, regress, type Regression } from './regression.js'
+
+/** z = y at a power of 1, and otherwise Box and Cox's transform of u = (y + shift)/scale: log u, or 2(√u − 1). */
+export interface Transform {
+  readonly power: 1 | 0.5 | 0
+  readonly shift: number
+  readonly scale: number
+}
+
+export const transformed = ({ power, shift, scale }: Transform, y: number): number =>
+  power === 1 ? y : power === 0 ? Math.log((y + shift) / scale) : 2 * (Math.sqrt((y + shift) / scale) - 1)
+
+export const untransformed = ({ power, shift, scale }: Transform, z: number): number =>
+  power === 1 ? z : scale * (power === 0 ? Math.exp(z) : Math.max(0, 1 + z / 2) ** 2) - shift
+
+/** Counts that come as low as this may come to 0 later. */
+const fewCounts = 20
+
+/** A transform gains without limit by spreading out tied zeros. So a few rule out the logarithm, and many the root too. */
+const transformsFor = (values: Float64Array): Transform[] => {
+  const none: Transform = { power: 1, shift: 0, scale: 1 }
+  const { mean, deviation } = meanAndDeviation(values)
+  const zeros = values.filter((y) => y === 0).length
+  if (deviation === 0 || zeros > values.length / 5 || values.some((y) => y < 0)) return [none]
+  const least = values.reduce((low, y) => (y > 0 && y < low ? y : low), Infinity)
+  const shift = least <= fewCounts && values.every(Number.isInteger) ? 1 : zeros > 0 ? least : 0
+  const root: Transform = { power: 0.5, shift, scale: mean + shift }
+  return zeros > 0 ? [none, root] : [none, root, { power: 0, shift, scale: 1 }]
+}
+
+/** What a transform must gain, in nats. */
+const transformCost = 2
+
+export interface Transformed {
+  readonly transform: Transform
+  /** The regression is of (z − centre)/spread. */
+  readonly centre: number
+  readonly spread: number
+  readonly regression: Regression
+}
+
+/** The regression on these columns under the transform that makes y itself likeliest. */
+export const underBestTransform = (
+  t: Float64Array,
+  values: Float64Array,
+  columns: readonly Float64Array[],
+  errors: Errors,
+): Transformed =>
+  transformsFor(values)
+    .map((transform) => {
+      const { power, shift, scale } = transform
+      const z = values.map((y) => transformed(transform, y))
+      const { mean: centre, deviation } = meanAndDeviation(z)
+      const spread = deviation || Math.abs(centre) || 1
+      const regression = regress({ t, y: z.map((value) => (value - centre) / spread), columns, errors })
+      const logJacobian = values.reduce(
+        (total, y) =>
+          total + (power === 1 ? 0 : (power - 1) * Math.log((y + shift) / scale)) - Math.log(scale * spread),
+        0,
+      )
+      const evidence = logLikelihoodOf(regression) + logJacobian - (power === 1 ? 0 : transformCost)
+      return { transform, centre, spread, regression, evidence }
+    })
+    .reduce((best, next) => (next.evidence > best.evidence ? next : best))

@@ -1,0 +1,208 @@
+import { meanOf } from '../../dsl/averages.js'
+import { printingAs } from '../../dsl/component/formula.js'
+import {
+  finiteNumber,
+  listOf,
+  numberWhere,
+  optional,
+  positiveNumber,
+  required,
+  satisfying,
+  wholeNumber,
+} from '../../dsl/component/setting.js'
+import { failure } from '../../dsl/errors.js'
+import { classesOf } from '../../dsl/likelihood/likelihood.js'
+import { type Training, trainingSettings } from '../../dsl/model.js'
+import { toNested } from '../../dsl/tensor/number-array.js'
+import { range } from '../../dsl/tensor/shape.js'
+import { counted } from '../../dsl/wording.js'
+import { dataFor } from '../checks/data.js'
+import { calendarFor, significant } from '../data/calendar.js'
+import { averageOver, type Data, type Dataset, readFields } from '../data/dataset.js'
+import { cutsFor } from '../data/origins.js'
+import { splitBy } from '../data/split.js'
+import { columnOf, dataError, readInputs, readTable } from '../data/table.js'
+import { aligned } from '../model/aligned.js'
+import { codingOf } from '../model/coding.js'
+import { type Fitted, type ModelOrFitted, stateOf, stateOfFitted } from '../model/fitted.js'
+import { type JobControls, sideBySide } from '../runtime/side-by-side.js'
+import { readOptions, run, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
+import { type Progress, progressSettings } from '../training/monitor.js'
+import { copyOf, type CrossValidation, standardErrorOf, summary } from './cross-validate.js'
+import { fitAsJob } from './fit.js'
+import { predict } from './predict.js'
+import { score, type Scores } from './score.js'
+
+export interface BacktestOptions<Traits extends string = string> extends Training<Traits>, VerbOptions {
+  /** How far each forecast goes, in steps of the series: 12 is a year of monthly rows. */
+  readonly horizon: number
+  /** How many forecasts to make, or the time at which each begins. Default: up to 5, a horizon apart, in the later half. */
+  readonly origins?: number | readonly number[]
+  /** The probability that the central band holds. Default 0.95. */
+  readonly level?: number
+  /** The naive forecast repeats the last stretch of this length, in the units of x. Default: it repeats the last value. */
+  readonly period?: number
+  /** The column of x that holds the time. Default 0. */
+  readonly column?: number
+  /** Called with the progress of each origin's fit in turn. */
+  readonly onProgress?: (progress: Progress) => void
+  /** Ends the work with an error, since the scores of unfinished fits would mislead. */
+  readonly signal?: AbortSignal
+}
+
+export interface BacktestScores extends Scores {
+  /** The share of the values that lie in the band. */
+  readonly coverage: number
+  /** The RMSE of the naive forecast. */
+  readonly naiveRmse: number
+}
+
+/** `folds` has the scores from each origin. It prints as a table. With one origin, the standard errors are NaN. */
+export interface Backtest extends CrossValidation<BacktestScores> {
+  /** The first time that each forecast covers. */
+  readonly origins: readonly number[]
+  toString(): string
+}
+
+/** `forecaster`, or any function like it. It gets the rows before an origin. */
+type Fitter = (data: Data, options: VerbOptions & Pick<BacktestOptions, 'onProgress' | 'signal'>) => Verb<Fitted>
+
+const settings = {
+  horizon: required(wholeNumber(1)),
+  origins: optional(
+    satisfying<number | readonly number[]>(
+      'a number of origins, or a list of their times',
+      (value) => wholeNumber(1).is(value) || (listOf(finiteNumber).is(value) && value.length > 0),
+    ),
+  ),
+  level: optional(
+    numberWhere('a probability strictly between 0 and 1', (value) => value > 0 && value < 1),
+    0.95,
+  ),
+  period: optional(positiveNumber),
+  column: optional(wholeNumber(0), 0),
+  ...progressSettings,
+}
+
+const requireOneSeries = ({ model }: Pick<Fitted<number>, 'model'>): void => {
+  if (model.targets === 1 && !classesOf(model.support)) return
+  const remedy = 'Use crossValidate with the option time'
+  throw failure('ModelError', { place: 'backtest', problem: 'it scores forecasts of one number at each time', remedy })
+}
+
+/** At each later time, the mean of y at the last earlier time or, with a period, at the one nearest to whole periods before. */
+const naiveForecast = (earlier: Dataset, later: Dataset, column: number, period: number | undefined): Float64Array => {
+  const times = columnOf(earlier.x, column)
+  const last = times.reduce((most, time) => Math.max(most, time))
+  const recent = range(times.length).filter((row) => times[row] >= last - 2 * (period ?? 0))
+  return columnOf(later.x, column).map((time) => {
+    // A hundredth of a period allows for months and years of uneven length.
+    const wanted = period ? time - period * Math.max(1, Math.ceil((time - last) / period - 0.01)) : last
+    const nearest = recent.reduce((best, row) =>
+      Math.abs(times[row] - wanted) < Math.abs(times[best] - wanted) ? row : best,
+    )
+    return meanOf(recent.filter((row) => times[row] === times[nearest]).map((row) => earlier.y.data[row]))
+  })
+}
+
+const tableOf = (
+  { origins, folds, mean }: Omit<Backtest, 'toString'>,
+  date: (time: number) => string,
+  level: number,
+): string[] => {
+  const percent = (share: number): string => `${significant(100 * share)}%`
+  const cells = ({ rmse, naiveRmse, crps, nll, coverage }: BacktestScores): string[] => [
+    ...[rmse, naiveRmse, crps, nll].map((value) => significant(value)),
+    percent(coverage),
+  ]
+  return aligned([
+    ['origin', 'RMSE', 'naive RMSE', 'CRPS', 'NLL', `in ${percent(level)} band`],
+    ...folds.map((fold, place) => [date(origins[place]), ...cells(fold)]),
+    ['mean', ...cells(mean)],
+  ])
+}
+
+/**
+ * Fits to the rows before each of several origins, and scores the forecast of the `horizon` steps from there on, beside a naive
+ * forecast. `forecaster` finds its structure anew each time. A fitted model must not have learned its values from these data.
+ *
+ * @example console.log(await run(backtest(forecaster, data, { horizon: 12 })))
+ */
+export const backtest = <Traits extends string = string>(
+  subject: ModelOrFitted<1, Traits> | Fitter,
+  data: Data,
+  options: BacktestOptions<NoInfer<Traits>>,
+): Verb<Backtest> =>
+  verb('backtest', async () => {
+    const state = typeof subject === 'function' ? undefined : stateOf('backtest', subject)
+    const read = readOptions('backtest', state ? { ...settings, ...trainingSettings } : settings, options, state)
+    const { horizon, origins, level, period, column, onProgress, signal } = read
+    const {
+      horizon: _horizon,
+      origins: _origins,
+      level: _level,
+      period: _period,
+      column: _column,
+      ...fitting
+    } = options
+    if (state) requireOneSeries(state)
+    const whole = copyOf(readFields(data) as unknown as Data)
+    // Checked whole, so that an error counts the user's rows and not an origin's.
+    const x = readInputs('x', whole.x, undefined)
+    const isGap = readTable('y', whole.y, true).data.map((value) => Number(Number.isNaN(value)))
+    if (state) dataFor(state, whole)
+    if (x.shape[0] > 0 && column >= x.shape[1])
+      throw dataError('backtest.column', `x has ${counted(x.shape[1], 'column')}`, 'Count them from 0')
+    const timeOf = columnOf(x, column)
+    const times = [...new Set(timeOf.filter((_, row) => !isGap[row]).sort())]
+    const cuts = cutsFor(times, horizon, origins)
+
+    const jobs = cuts.map(
+      (cut) =>
+        async ({ onCompiled, ...controls }: JobControls<Progress>): Promise<BacktestScores> => {
+          const end = times[cut + horizon] ?? Infinity
+          const { train, test } = splitBy(whole, (row) =>
+            isGap[row] || timeOf[row] >= end ? undefined : timeOf[row] >= times[cut],
+          )
+          const own = { ...fitting, ...controls }
+          const fitted = await run<unknown, Fitted<1, string>>(
+            typeof subject === 'function' ? subject(train, own) : fitAsJob(subject, train, own, onCompiled),
+          )
+          const reached = stateOfFitted('backtest', fitted)
+          requireOneSeries(reached)
+          const [earlier, later] = [train, test].map((part) => dataFor(reached, part))
+          const asked = { seed: options.seed, signal: controls.signal }
+          const scores = (await run(score(fitted, test, asked))) as Scores
+          const [offset, trials] = [later.offset?.data, later.trials?.data]
+          const ends = [(1 - level) / 2, (1 + level) / 2]
+          const [low, high] = (
+            await run(predict(fitted, toNested(later.x) as number[][], { ...asked, offset, trials, quantiles: ends }))
+          ).quantiles
+          const [y, naive] = [later.y.data, naiveForecast(earlier, later, column, period)]
+          return {
+            ...scores,
+            coverage: averageOver(later, (row) => Number(low[row] <= y[row] && y[row] <= high[row])),
+            naiveRmse: Math.sqrt(averageOver(later, (row) => (y[row] - naive[row]) ** 2)),
+          }
+        },
+    )
+    const folds = await sideBySide(jobs, { onProgress, signal })
+    if (folds.length < jobs.length) {
+      const problem = `it fired with ${folds.length} of ${counted(cuts.length, 'origin')} done`
+      throw failure('OptionError', {
+        place: 'backtest.signal',
+        problem,
+        remedy: 'Allow more time, or ask for fewer origins',
+      })
+    }
+
+    const result = {
+      origins: cuts.map((cut) => times[cut]),
+      folds,
+      mean: summary(folds, meanOf),
+      standardError: summary(folds, standardErrorOf),
+    }
+    const { date, duration } = calendarFor(Float64Array.from(times), codingOf(whole), column)
+    const heading = `Forecasts of ${counted(horizon, 'step')}. The naive one repeats the last ${period ? duration(period) : 'value'}.`
+    return { ...result, ...printingAs(() => [heading, ...tableOf(result, date, level)].join('\n')) }
+  })
