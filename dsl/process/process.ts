@@ -69,6 +69,8 @@ export interface EvalOptions {
    * whole is also this kernel.
    */
   readonly component?: GpPrior
+  /** @internal The backend's `parallel`: more work in short chains of steps takes less time there than one long chain. */
+  readonly parallel?: boolean
   /** Set if `drawFrom` is to make a pathwise draw. */
   readonly pathwise?: Pathwise
 }
