@@ -9,6 +9,7 @@ import { gaussianWithSlopes } from '../likelihood/own-noises.js'
 import * as Mean from '../mean.js'
 import { model } from '../model.js'
 import { firstLevel } from '../models/first-level.js'
+import { harmonics, line, steps } from '../models/series/parts.js'
 import * as Network from '../network/index.js'
 import * as Objective from '../objective/index.js'
 import type { Objective as AnyObjective } from '../objective/objective.js'
@@ -49,6 +50,7 @@ const constructors: readonly Loose[] = [
   ...[Kernel.linear, Kernel.polynomial, Kernel.arcCosine, Kernel.constant, Kernel.white, Kernel.spectralMixture],
   Kernel.categorical,
   Kernel.sphere,
+  ...[line, harmonics],
   ...[Kernel.brownian, Kernel.integratedBrownian, Kernel.oscillator],
   ({ parts }) => Kernel.sum(...listed(parts)),
   ({ parts }) => Kernel.product(...listed(parts)),
@@ -59,7 +61,7 @@ const constructors: readonly Loose[] = [
   ({ of, ...options }) => Kernel.coregionalize(options as never)(of),
   ({ of }) => priorOf(of).kernel,
 
-  ...[Mean.zero, Mean.constant, Mean.linear, firstLevel],
+  ...[Mean.zero, Mean.constant, Mean.linear, firstLevel, steps],
   ({ of }) => priorOf(of).mean,
 
   ...[Network.tanh, Network.relu, Network.sigmoid, Network.softplus],
@@ -102,6 +104,7 @@ const constructors: readonly Loose[] = [
   ({ columns, of }) => Process.select(columns)(of),
   ({ of, ...options }) => Process.derivative(options)(of),
   ({ of, ...options }) => Process.integral(options as never)(of),
+  ({ members, ...options }) => Process.average(listed(members), options),
   (args) => jointOfLists(args as never),
   ({ encoder, ...options }) => Process.neural(encoder, options as never),
 

@@ -101,6 +101,10 @@ const priors = {
 const signal = Process.gp(Kernel.matern52())
 const processes: Record<string, Process<number>> = {
   'gp of two outputs': Process.gp(Kernel.coregionalize({ outputs: 2 })(Kernel.matern32()), { mean: Mean.linear() }),
+  average: Process.average([Process.gp(Kernel.matern52()), Process.gp(Kernel.matern12(), { mean: Mean.linear() })], {
+    weights: [3, 1],
+    noises: [0.5, 2],
+  }),
   stateSpace: Process.stateSpace(Kernel.matern32(), { mean: Mean.constant() }),
   nearest: Process.nearest(Kernel.matern32()),
   'nearest of two outputs': Process.nearest(Kernel.coregionalize({ outputs: 2 })(Kernel.matern32()), {
