@@ -62,10 +62,12 @@ export const robustUnitsOf = (columns: readonly Column[]): number[] => columns.m
 
 /** `nearest`, for all the values of one column. Undefined if there are fewer than three distinct ones. */
 export const gapOf = (values: Float64Array): number | undefined => {
-  const distinct = values.toSorted().filter((value, place, sorted) => value !== sorted[place - 1])
-  const stride = Math.ceil(distinct.length / 1024)
+  const distinct = values.toSorted()
+  let count = 0
+  for (const value of distinct) if (value !== distinct[count - 1]) distinct[count++] = value
+  const stride = Math.ceil(count / 1024)
   const gaps: number[] = []
-  for (let place = 1; place < distinct.length - 1; place += stride)
+  for (let place = 1; place < count - 1; place += stride)
     gaps.push(Math.max(distinct[place] - distinct[place - 1], distinct[place + 1] - distinct[place]))
   return medianOf(gaps) || undefined
 }

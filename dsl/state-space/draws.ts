@@ -7,7 +7,7 @@ import { input, type Operand, type Tensor } from '../tensor/node.js'
 import type { BatchedRandomSource, RandomSource } from '../tensor/random.js'
 import { type Estimate, moved, predicted, priorAt, updated } from './filter.js'
 import { applied, type Matrix, squareRoot, transposed } from './matrix.js'
-import { countOf, orderOf, picked, type Row, unobserved, unsorted, zipped } from './rows.js'
+import { countOf, concatenated, orderOf, picked, type Row, unobserved, unsorted } from './rows.js'
 import * as State from './state.js'
 import { inner, type Loading, type Reading, type System } from './system.js'
 
@@ -76,9 +76,9 @@ export const posteriorDraw = (
   loading: Loading,
   random: RandomSource,
 ): Tensor => {
-  const joined = zipped(given, unobserved(readings), (...fields) => T.concat(fields))
-  const order = orderOf(joined.time)
-  const rows = picked(joined, order)
+  const all = concatenated(given, unobserved(readings))
+  const order = orderOf(all.time)
+  const rows = picked(all, order)
   const [count, first] = [countOf(rows), T.at(rows.time, 0)]
 
   // No draw changes the gains, so many draws share this pass.

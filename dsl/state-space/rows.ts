@@ -42,17 +42,26 @@ export const zipped = (first: Row, second: Row, combine: (first: Tensor, second:
   }
 }
 
-/** The positions of some times in ascending order. Equal ones keep their order. */
-export const orderOf = (times: Tensor): Tensor =>
+export const concatenated = (first: Row, second: Row): Row => zipped(first, second, (...fields) => T.concat(fields))
+
+const ascendingOrder = (times: Float64Array): Uint32Array => {
+  const order = new Uint32Array(times.length)
+  let isSorted = true
+  for (let place = 1; place < times.length; place++) {
+    order[place] = place
+    isSorted &&= times[place - 1] <= times[place]
+  }
+  return isSorted ? order : order.sort((first, second) => times[first] - times[second] || first - second)
+}
+
+/** The positions of some times in ascending order. Equal ones keep their order, and those whose `mask` is 0 come last. */
+export const orderOf = (times: Tensor, mask?: Tensor): Tensor =>
   table({
     name: 'the order of the times',
     shape: times.shape,
-    from: [times],
-    compute: ({ data }) => {
-      const order = Uint32Array.from(data, (_, place) => place)
-      const isSorted = data.every((time, place) => place === 0 || data[place - 1] <= time)
-      return isSorted ? order : order.sort((first, second) => data[first] - data[second] || first - second)
-    },
+    from: mask ? [times, mask] : [times],
+    compute: ({ data }, real) =>
+      ascendingOrder(real ? data.map((time, row) => (real.data[row] ? time : Infinity)) : data),
   })
 
 /** Values in the `order` of their times, back in the order in which they came. */

@@ -26,7 +26,8 @@ export const extendTo = async (
   if (!conditioning?.capacity || state.environment?.precision !== environment.precision) return undefined
   // The first gap in y turns each earlier row into one row for each output.
   if (data.output && !conditioning.data.output) return undefined
-  const addedRows = range(rowCount(data)).slice(rowCount(conditioning.data))
+  const earlierRows = rowCount(conditioning.data)
+  const addedRows = range(rowCount(data) - earlierRows).map((row) => earlierRows + row)
   if (addedRows.length === 0) return { ...state, environment }
   const capacity = rowCount(data) <= conditioning.capacity ? conditioning.capacity : paddedSize(data, coarse)
   const addedSize = 2 ** Math.ceil(Math.log2(addedRows.length))
@@ -42,7 +43,8 @@ export const extendTo = async (
   if (!extended) return undefined
 
   // A tensor that keeps its shape is updated in place, so that the program holds one factor and not two.
-  const entries = Object.entries(extended)
+  // One that has not changed never enters the program.
+  const entries = Object.entries(extended).filter(([name, tensor]) => tensor !== earlier[name])
   const inPlace = entries.filter(([name, { shape }]) => name in earlier && sameShape(earlier[name].shape, shape))
   const request = {
     outputs: Object.fromEntries(entries.filter((entry) => !inPlace.includes(entry))),
@@ -54,7 +56,7 @@ export const extendTo = async (
     // More jitter would belong on the earlier rows too.
     const { outputs, failed } = await session.attempt()
     if (failed) return undefined
-    const summary: Record<string, NumberArray> = {}
+    const summary = mapValues(extended, (_, name) => conditioning.summary[name])
     for (const [name, { shape }] of entries) {
       summary[name] = { shape, data: outputs[name] ?? (await session.read(inputOf(name))) }
       await requireFiniteInSlices(name, summary[name].data)

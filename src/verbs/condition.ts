@@ -2,7 +2,7 @@ import type { ConditioningCheck } from '../../dsl/model.js'
 import type { amortized, closedForm, Summarizing, variational } from '../../dsl/process/process.js'
 import { dataFor } from '../checks/data.js'
 import { tooFewNodes } from '../checks/quadrature.js'
-import { type Data, joinData } from '../data/dataset.js'
+import { type Data, joinData, rowCount } from '../data/dataset.js'
 import { dueTurn } from '../event-loop.js'
 import { requireSameCoding, withCodingOf, withMoreLabels } from '../model/coding.js'
 import { type Fitted, fittedFrom, type ModelOrFitted, stateOf } from '../model/fitted.js'
@@ -25,6 +25,9 @@ type Refusal<Traits extends string> = [typeof variational, Conditionable<Traits>
 /** It is distributive, since only such a type is checked by the constraint of a generic argument. */
 type Verdict<Sentence> = Sentence extends string ? (string extends Sentence ? 'possible' : Sentence) : never
 
+/** Whether defaults suit this many rows is not asked again when fewer are added, which would read all the earlier ones. */
+const rowsToKnowScale = 4096
+
 const conditioningVerb =
   (name: string, keepEarlier: boolean) =>
   <Outputs extends number, Traits extends string>(
@@ -46,9 +49,12 @@ const conditioningVerb =
       await dueTurn()
       const startsFromData = isScaledToData(named.model)
       const warped = startsFromData ? withWarpStarts(named, all, environment, false) : named
-      const statistics = statisticsIfUnfitted(warped, all, environment)
+      const earlierRows = keepEarlier && before.conditioning ? rowCount(before.conditioning.data) : 0
+      const isScaleKnown = !startsFromData && earlierRows > Math.max(rowsToKnowScale, rowCount(given))
+      const statistics = isScaleKnown ? undefined : statisticsIfUnfitted(warped, all, environment)
       const started = statistics && startsFromData ? atFirstStart(warped, statistics, environment) : warped
-      const warnings = afterConditioning(named, data, statistics)
+      const standing = isScaleKnown ? (before.warnings ?? []).filter(({ code }) => code === 'not-fitted') : []
+      const warnings = [...afterConditioning(named, data, statistics), ...standing]
       await dueTurn()
       // A summary belongs to the values that it was made with.
       const extended =
@@ -63,5 +69,8 @@ const conditioningVerb =
  */
 export const condition = conditioningVerb('condition', false)
 
-/** The same parameters, given these data as well as the earlier ones. An exact GP extends its factor, in time n² for each row. */
+/**
+ * The same parameters, given these data as well as the earlier ones. An exact GP extends its factor, in time n² for each row,
+ * and a state-space process filters later rows from its last state.
+ */
 export const observe = conditioningVerb('observe', true)
