@@ -1,58 +1,94 @@
 // The state-space forms of the Matérn and periodic kernels. A Matérn's state is f and its derivatives, the k-th divided by
 // λᵏ, where λ = √(2ν)/lengthscale. Its transition is then a function of a = λ·(to − from) alone.
 import { type StateSpaceBlock, unchanging } from '../state-space/block.js'
-import { type Matrix, scaled } from '../state-space/matrix.js'
+import { type Matrix, scaled, tabulated, times, total } from '../state-space/matrix.js'
 import * as T from '../tensor/index.js'
-import type { Tensor } from '../tensor/node.js'
+import type { Operand, Tensor } from '../tensor/node.js'
 import { range } from '../tensor/shape.js'
 import type { FormOptions } from './form.js'
 
 type Scales = Readonly<Record<'variance' | 'lengthscale', Tensor>>
 
-/** The transition is e⁻ᵃ times a matrix of polynomials in a. */
+/** Coefficients, from the constant term up. */
+type Polynomial = readonly number[]
+
+const valueOf = (coefficients: Polynomial, terms: readonly Operand[]): Operand =>
+  total(coefficients.map((coefficient, power) => times(coefficient, terms[power])))
+
+const productOf = (first: Polynomial, second: Polynomial): Polynomial =>
+  range(first.length + second.length - 1).map((power) =>
+    first.reduce((sum, coefficient, own) => sum + coefficient * (second[power - own] ?? 0), 0),
+  )
+
+/** Below this a, `seriesTerms` terms reach rounding error. Above it, the closed form is not small enough to cancel much. */
+const seriesReach = 1 / 8
+const seriesTerms = 10
+
+/**
+ * Jₖ = ∫ sᵏ·e⁻²ˢ ds from 0 to a, for k up to `highest`, from the terms wₖ = aᵏ·e⁻²ᵃ. By parts, 2·Jₖ = k·Jₖ₋₁ − wₖ. That cancels
+ * upwards for a small a, so there the highest comes from its series, and all the others come from the highest.
+ */
+const integralsOf = (a: Tensor, decay: Tensor, highest: number): Operand[] => {
+  const weights = range(highest).reduce((lower, power) => [...lower, T.mul(lower[power], a)], [T.square(decay)])
+  const closed = weights.reduce<Operand>((lower, weight, k) => T.mul(0.5, T.sub(times(k || 1, lower), weight)), 1)
+  const series = range(seriesTerms).reduceRight<Operand>(
+    (rest, term) => T.add(1, T.mul(rest, T.mul(a, 2 / (highest + 2 + term)))),
+    1,
+  )
+  const top = T.withGradient(T.where(T.less(a, seriesReach), T.mul(weights[highest], a, series, 1 / (highest + 1)), closed), {
+    inputs: [a],
+    saved: [weights[highest]],
+    rule: (gradient, [weight]) => [T.mul(gradient, weight)],
+  })
+  return range(highest).reduceRight<Operand[]>(
+    (higher, k) => [times(1 / (k + 1), T.add(T.mul(2, higher[0]), weights[k + 1])), ...higher],
+    [top],
+  )
+}
+
+/**
+ * The transition is e⁻ᵃ times a matrix of polynomials in a. White noise of the given `density` drives the last entry, so
+ * the noise of a step is density·∫ g·gᵀ, for the transition's last column g. That keeps its digits where a is small.
+ */
 const matern =
-  (order: number, correlation: Matrix, polynomials: (a: Tensor) => Matrix) =>
+  (correlation: Matrix, density: number, polynomials: readonly (readonly Polynomial[])[]) =>
   ({ variance, lengthscale }: Scales): StateSpaceBlock => {
-    const [covariance, rate] = [scaled(variance, correlation), T.div(Math.sqrt(2 * order), lengthscale)]
+    const size = correlation.length
+    const [covariance, rate] = [scaled(variance, correlation), T.div(Math.sqrt(2 * size - 1), lengthscale)]
+    const stepOf = (from: Tensor, to: Tensor): [a: Tensor, decay: Tensor] => {
+      const a = T.mul(rate, T.sub(to, from))
+      return [a, T.exp(T.neg(a))]
+    }
     return {
       covariance: () => covariance,
       transition: (from, to) => {
-        const a = T.mul(rate, T.sub(to, from))
-        return scaled(T.exp(T.neg(a)), polynomials(a))
+        const [a, decay] = stepOf(from, to)
+        const terms = range(size - 1).reduce((lower, power) => [...lower, T.mul(lower[power], a)], [decay])
+        return polynomials.map((row) => row.map((entry) => valueOf(entry, terms)))
+      },
+      noise: (from, to) => {
+        const integrals = integralsOf(...stepOf(from, to), 2 * size - 2)
+        const driven = polynomials.map((row) => row[size - 1])
+        const unit = tabulated(size, (row, column) => valueOf(productOf(driven[row], driven[column]), integrals))
+        return scaled(T.mul(density, variance), unit)
       },
     }
   }
 
-export const matern12 = matern(1 / 2, [[1]], () => [[1]])
+export const matern12 = matern([[1]], 2, [[[1]]])
 
-export const matern32 = matern(
-  3 / 2,
-  [
-    [1, 0],
-    [0, 1],
-  ],
-  (a) => [
-    [T.add(1, a), a],
-    [T.neg(a), T.sub(1, a)],
-  ],
-)
+// prettier-ignore
+export const matern32 = matern([[1, 0], [0, 1]], 4, [
+  [[1, 1], [0, 1]],
+  [[0, -1], [1, -1]],
+])
 
-export const matern52 = matern(
-  5 / 2,
-  [
-    [1, 0, -1 / 3],
-    [0, 1 / 3, 0],
-    [-1 / 3, 0, 1],
-  ],
-  (a) => {
-    const [square, half] = [T.square(a), T.mul(0.5, T.square(a))]
-    return [
-      [T.add(1, a, half), T.add(a, square), half],
-      [T.neg(half), T.sub(T.add(1, a), square), T.sub(a, half)],
-      [T.sub(half, a), T.sub(square, T.mul(3, a)), T.add(1, T.mul(-2, a), half)],
-    ]
-  },
-)
+// prettier-ignore
+export const matern52 = matern([[1, 0, -1 / 3], [0, 1 / 3, 0], [-1 / 3, 0, 1]], 16 / 3, [
+  [[1, 1, 1 / 2], [0, 1, 1], [0, 0, 1 / 2]],
+  [[0, 0, -1 / 2], [1, 1, -1], [0, 1, -1 / 2]],
+  [[0, -1, 1 / 2], [0, -3, 1], [1, -2, 1 / 2]],
+])
 
 /** Enough points on a period that no harmonic which matters is mistaken for a lower one. */
 const pointsFor = (harmonics: number): number => 4 * harmonics + 64

@@ -44,7 +44,8 @@ interface Question {
 
 const methodsOf = (whole: GpPrior & { readonly harmonics?: number }, site: ProcessSite) => {
   const { kernel, harmonics = defaultHarmonics } = whole
-  const systemAt = (epoch: Tensor): System => systemOf(blocksOf(kernel, { epoch, harmonics }))
+  const systemAt = (epoch: Tensor, { parallel }: EvalOptions): System =>
+    systemOf(blocksOf(kernel, { epoch, harmonics }), parallel)
 
   const readingsOf = ({ x, derivative }: Points): Reading => {
     if (x.shape[1] === 1) return { time: T.reshape(x, [x.shape[0]]), ...(derivative && { derivative }) }
@@ -56,11 +57,11 @@ const methodsOf = (whole: GpPrior & { readonly harmonics?: number }, site: Proce
   const rowsFrom = (observed: Observations, noise: Tensor | undefined): Row =>
     rowsOf(readingsOf(observed), T.sub(observed.y, meanAt(observed)), requireGaussian(noise, site), observed.mask)
 
-  const questionOf = (points: Points, { context, component }: EvalOptions): Question => {
+  const questionOf = (points: Points, { context, component, parallel }: EvalOptions): Question => {
     const readings = readingsOf(points)
     const epoch = T.stopGradient(context?.epoch ?? T.sum(T.slice(readings.time, 0, Math.min(1, points.x.shape[0]))))
     const blocks = blocksOf(kernel, { epoch, harmonics })
-    const system = systemOf(blocks)
+    const system = systemOf(blocks, parallel)
     const loading = component ? loadingOfPart(blocks, blocksOf(component.kernel, { epoch, harmonics })) : system.loading
     if (loading) return { system, readings, loading, mean: meanAt(points, component) }
     const problem = "the component's blocks are not among those of the whole kernel's state-space form"
@@ -100,9 +101,9 @@ const methodsOf = (whole: GpPrior & { readonly harmonics?: number }, site: Proce
       const noisy = T.add(T.at(prior.given, 0), T.mul(T.safeSqrt(rows.noise), options.random.normal(rows.noise.shape)))
       return T.add(drawn, marginalsAt(system, { ...rows, value: T.sub(rows.value, noisy) }, readings, loading).mean)
     },
-    summarize: (observed, noise) => summaryOf(systemAt, rowsFrom(observed, noise)),
-    extend: (summary, added, noise, { capacity }) =>
-      extendedSummary(systemAt(summary.epoch), summary, rowsFrom(added, noise), capacity),
+    summarize: (observed, noise, options) => summaryOf((epoch) => systemAt(epoch, options), rowsFrom(observed, noise)),
+    extend: (summary, added, noise, options) =>
+      extendedSummary(systemAt(summary.epoch, options), summary, rowsFrom(added, noise), options.capacity),
   } satisfies ProcessMethods
 }
 

@@ -2,9 +2,10 @@
 import { epsilonInput, jitterInput } from '../tensor/factorize.js'
 import * as T from '../tensor/index.js'
 import { input, node, type Operand, type Tensor } from '../tensor/node.js'
-import { mapTensors } from '../tensor/vmap.js'
+import { mapTensors, vmapTree } from '../tensor/vmap.js'
+import { beforeBlocks, blockLength, type Forward } from './blocked.js'
 import { applied, type Matrix, minus } from './matrix.js'
-import { countOf, inSegments, type Row } from './rows.js'
+import { countOf, inSegments, joined, type Row } from './rows.js'
 import * as State from './state.js'
 import { inner, type System, underPrior, varianceOf } from './system.js'
 
@@ -96,18 +97,39 @@ const mostStored = 2 ** 23
 
 type Errors = Pick<Innovation, 'error' | 'variance'>
 
-/** The last estimate, and each row's error with its variance. */
-export const filter = (system: System, start: Estimate, rows: Row): [Estimate, Errors] => {
+/** The filter as one chain of steps, of which so many `copies` run side by side. */
+const inTurn = (system: System, start: Estimate, rows: Row, copies: number): [Estimate, Errors] => {
   const step = (estimate: Estimate, row: Row): [Estimate, Errors] => {
     const [next, { error, variance }] = filterStep(system, estimate, row)
     return [next, { error, variance }]
   }
   const count = countOf(rows)
-  if (count * State.storageOf(system) <= mostStored) return T.scan(step, start, rows)
+  if (copies * count * State.storageOf(system) <= mostStored) return T.scan(step, start, rows)
   const segments = inSegments(rows, Math.ceil(Math.sqrt(count)))
   const [last, errors] = T.scan((estimate: Estimate, segment: Row) => T.scan(step, estimate, segment), start, segments)
-  const joined = (field: Tensor): Tensor => T.slice(T.reshape(field, [field.shape[0] * field.shape[1]]), 0, count)
-  return [last, mapTensors(errors, joined)]
+  return [last, joined(errors, count)]
+}
+
+/** For rows as [blocks, length], the estimate before each block, by the associative form. */
+export const startsOfBlocks = (system: System, start: Estimate, blocks: Row): Estimate => {
+  const forward: Forward = (time, [mean, covariance], rows) => {
+    const [last, errors] = inTurn(system, { time, mean, covariance }, rows, countOf(blocks))
+    return [[last.mean, last.covariance], errors]
+  }
+  const { time, moments } = beforeBlocks(system, start.time, [start.mean, start.covariance], blocks, forward)
+  return { time, mean: moments[0], covariance: moments[1] }
+}
+
+/** The last estimate, and each row's error with its variance. */
+export const filter = (system: System, start: Estimate, rows: Row): [Estimate, Errors] => {
+  const length = blockLength(system, rows)
+  if (!length) return inTurn(system, start, rows, 1)
+  const blocks = inSegments(rows, length)
+  const [lasts, errors] = vmapTree(({ before, block }) => inTurn(system, before, block, countOf(blocks)), {
+    before: startsOfBlocks(system, start, blocks),
+    block: blocks,
+  })
+  return [mapTensors(lasts, (field) => T.at(field, countOf(blocks) - 1)), joined(errors, countOf(rows))]
 }
 
 /** The log-density of rows in ascending order: that of each one given those before it. */

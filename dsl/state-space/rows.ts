@@ -76,9 +76,20 @@ export const rowsAt = (rows: Row, positions: Tensor): Row => {
 /** The rows as [segments, length], with the last segment padded. */
 export const inSegments = (rows: Row, length: number): Row => {
   const count = Math.ceil(countOf(rows) / length)
-  const padded = count * length === countOf(rows) ? rows : rowsAt(rows, T.iota(count * length))
+  const last = (field: Tensor): Tensor => T.broadcast(T.at(field, countOf(rows) - 1), [count * length - countOf(rows)])
+  const padded =
+    count * length === countOf(rows)
+      ? rows
+      : zipped(rows, unobserved(mapTensors(rows, last)), (...both) => T.concat(both))
   return mapTensors(padded, (field) => T.reshape(field, [count, length]))
 }
+
+/** The first `count` rows of some segments. */
+export const joined = <Segments>(segments: Segments, count: number): Segments =>
+  mapTensors(segments, (field) => {
+    const [number, length, ...rest] = field.shape
+    return T.slice(T.reshape(field, [number * length, ...rest]), 0, count)
+  })
 
 /** How many of some ascending times are no later than one, by binary search. */
 export const countUpTo = (times: Tensor, time: Tensor): Tensor => {

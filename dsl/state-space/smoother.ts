@@ -2,9 +2,11 @@
 // earlier rows predict as N(m, P) has the mean m + P·λ and the covariance P − P·Λ·P. A backward pass finds λ and Λ.
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
-import { type Estimate, filterStep, ifSound, type Innovation, moved, priorAt } from './filter.js'
+import { vmapTree } from '../tensor/vmap.js'
+import { afterBlocks, blockLength } from './blocked.js'
+import { type Estimate, filterStep, ifSound, type Innovation, moved, priorAt, startsOfBlocks } from './filter.js'
 import { minus, plus, transposed } from './matrix.js'
-import { countOf, inSegments, type Row } from './rows.js'
+import { countOf, inSegments, joined, type Row } from './rows.js'
 import * as State from './state.js'
 import { inner, type System } from './system.js'
 
@@ -64,30 +66,63 @@ const backwards = (system: System, end: Adjoint, rows: Row, innovations: Innovat
     { reverse: true },
   )
 
-/** K⁻¹y and the diagonal of K⁻¹, for rows in ascending order. Both are 0 in a row that is not observed. */
-export const solved = (system: System, rows: Row): Solved => {
-  const first = T.at(rows.time, 0)
-  const [, innovations] = forwards(system, priorAt(system, first), rows)
-  const variance = ifSound(innovations.variance, system, first, rows, innovations.variance)
-  return backwards(system, noLaterRows(system, rows), rows, { ...innovations, variance })[1]
+/** A stretch of rows, with the estimate before it and the adjoint after it. */
+interface Stretch {
+  readonly start: Estimate
+  readonly rows: Row
+  readonly end: Adjoint
 }
 
-/** For each segment, the estimate before it and the adjoint after it. No query changes these, so a model computes them once. */
-export const checkpointsOf = (system: System, rows: Row, length: number): { start: Estimate; end: Adjoint } => {
-  const segments = inSegments(rows, length)
-  const [, start] = T.scan(
-    (estimate: Estimate, segment: Row): [Estimate, Estimate] => [forwards(system, estimate, segment)[0], estimate],
-    priorAt(system, T.at(rows.time, 0)),
-    segments,
-  )
-  const [, end] = T.scan(
-    (later: Adjoint, { segment, before }: { segment: Row; before: Estimate }): [Adjoint, Adjoint] => [
-      backwards(system, later, segment, forwards(system, before, segment)[1])[0],
-      later,
-    ],
-    noLaterRows(system, rows),
-    { segment: segments, before: start },
-    { reverse: true },
-  )
-  return { start, end }
+/**
+ * The results of a stretch, which has one for every `unit` rows, for all the rows. The stretch is all of them or, in the
+ * associative form, each block.
+ */
+const overStretches = <Results>(
+  system: System,
+  rows: Row,
+  unit: number,
+  of: (stretch: Stretch) => Results,
+): Results => {
+  const [first, last] = [priorAt(system, T.at(rows.time, 0)), noLaterRows(system, rows)]
+  const length = blockLength(system, rows, unit)
+  if (!length) return of({ start: first, rows, end: last })
+  const blocks = inSegments(rows, length)
+  const start = startsOfBlocks(system, first, blocks)
+  const time = T.concat([T.slice(T.at(blocks.time, 0, 1), 1, countOf(blocks)), T.expandDims(last.time, 0)])
+  const [vector, matrix] = afterBlocks(system, { start, rows: blocks, time }, ([vector, matrix], block, share) => {
+    const [, innovations] = forwards(system, block.start, block.rows)
+    const shared = { ...innovations, error: T.mul(share, innovations.error) }
+    const [adjoint] = backwards(system, { time: block.time, vector, matrix }, block.rows, shared)
+    return [adjoint.vector, adjoint.matrix]
+  })
+  return joined(vmapTree(of, { start, rows: blocks, end: { time, vector, matrix } }), Math.ceil(countOf(rows) / unit))
 }
+
+/** K⁻¹y and the diagonal of K⁻¹, for rows in ascending order. Both are 0 in a row that is not observed. */
+export const solved = (system: System, all: Row): Solved =>
+  overStretches(system, all, 1, ({ start, rows, end }) => {
+    const [, innovations] = forwards(system, start, rows)
+    const variance = ifSound(innovations.variance, system, T.at(all.time, 0), rows, innovations.variance)
+    return backwards(system, end, rows, { ...innovations, variance })[1]
+  })
+
+/** For each segment, the estimate before it and the adjoint after it. No query changes these, so a model computes them once. */
+export const checkpointsOf = (system: System, rows: Row, length: number): Pick<Stretch, 'start' | 'end'> =>
+  overStretches(system, rows, length, (stretch) => {
+    const segments = inSegments(stretch.rows, length)
+    const [, start] = T.scan(
+      (estimate: Estimate, segment: Row): [Estimate, Estimate] => [forwards(system, estimate, segment)[0], estimate],
+      stretch.start,
+      segments,
+    )
+    const [, end] = T.scan(
+      (later: Adjoint, { segment, before }: { segment: Row; before: Estimate }): [Adjoint, Adjoint] => [
+        backwards(system, later, segment, forwards(system, before, segment)[1])[0],
+        later,
+      ],
+      stretch.end,
+      { segment: segments, before: start },
+      { reverse: true },
+    )
+    return { start, end }
+  })

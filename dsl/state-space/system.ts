@@ -21,6 +21,8 @@ export interface System {
   transition(from: Tensor, to: Tensor): Matrix
   noise(from: Tensor, to: Tensor): Matrix
   readonly loading: Loading
+  /** Set if long series are to be taken in blocks, side by side. */
+  readonly parallel?: boolean
 }
 
 /** d/dε at 0 of the weights with which the state now predicts f(time + ε). */
@@ -45,7 +47,8 @@ const loadingOf = (block: Block, { time, derivative }: Reading): readonly Operan
   )
 }
 
-export const systemOf = (blocks: readonly Block[]): System => ({
+export const systemOf = (blocks: readonly Block[], parallel?: boolean): System => ({
+  parallel,
   copies: blocks.flatMap((block) => block.loading(T.zeros([])).map((_, __, loading) => copiesIn(loading))),
   covariance: (time) => blockDiagonal(blocks.map((block) => block.covariance(time))),
   transition: (from, to) => blockDiagonal(blocks.map((block) => block.transition(from, to))),

@@ -119,7 +119,7 @@ export class Trace<Behaviour, Root = unknown> {
 
   evalOptions(known: Pick<EvalOptions, 'purpose'> & Partial<EvalOptions>): EvalOptions {
     if (known.paths) this.sizes.push({ name: 'paths', value: known.paths })
-    return { random: this.random, ...known }
+    return { random: this.random, parallel: this.options.environment?.backend.parallel, ...known }
   }
 
   feed(name: string, { shape, data }: NumberArray): Tensor {
