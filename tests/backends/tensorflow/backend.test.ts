@@ -5,6 +5,8 @@ import { expectClose, expectFailure, untyped } from '../../support/expectations.
 import { correlated, gp, pair, smooth, wave } from '../../support/problems.support.js'
 import { evenlySpaced } from '../../support/textbook.support.js'
 import { precisions } from '../conformance/harness.support.js'
+import { scans } from '../scans.support.js'
+import { fitsForManyRows } from '../webgpu/fits.support.js'
 import { absence, variants } from './available.support.js'
 import { loadBinding } from '../../../src/backends/tensorflow/binding.js'
 import { tensorflow } from '../../../src/tensorflow/index.js'
@@ -69,6 +71,8 @@ describe.skipIf(absence).each(await variants())('$name, like cpu(),', (backend) 
     const { message } = await expectFailure(fit(correlated(2), pair, { precision }), 'FactorizationError')
     await expectFailure(fit(correlated(2), pair, { backend, precision }), 'FactorizationError', message)
   })
+
+  it.each([...scans(backend, 20_000, 100), ...fitsForManyRows(backend)])('%s', (_, check) => check(), 600_000)
 
   it('takes the same steps of Adam', async () => {
     const options = { optimizer: Optimizer.adam({ rate: 0.05 }), steps: 30 }

@@ -93,6 +93,15 @@ describe.skipIf(absence)('an exported model', () => {
     served.dispose()
   })
 
+  it.each([
+    ['a state-space process, whose scans run within the loop over rows', Process.stateSpace(Kernel.matern32())],
+  ])('serves %s', async (_, process) => {
+    const fitted = await run(condition(model(process, Likelihood.gaussian({ variance: 0.1 })), wave))
+    const folder = await exported(fitted, { chunkSize: 2 })
+    for (const x of [[], [0.3], [2.5, -1, 0.7, 9, 1.1]])
+      expectClose(ask(folder, column(x)), await run(predict(fitted, x)))
+  })
+
   it('has whatever outputs it is given, of any name and rank', async () => {
     const x = input(pointsInput, [2, 2])
     const outputs = {

@@ -119,6 +119,18 @@ describe.skipIf(absence)('with a device', () => {
       expect(submit.mock.calls.length).toBeGreaterThan(5)
     })
 
+    it('spreads scans over buffers and submissions, with the same results', async () => {
+      const device = await smallDevice(45_056)
+      const submit = watch(device.queue, 'submit')
+      const decay = (state, row) => [T.add(T.mul(0.5, state), row), state] as const
+      const graph = graphOf([[10_000], [20, 500]], (narrow, wide) => [
+        ...T.scan(decay, 0, narrow),
+        ...T.scan(decay, T.zeros([500]), wide),
+      ])
+      await expectAgreement(backendOn(device, 1e6), 'float32', graph)
+      expect(submit.mock.calls.length).toBeGreaterThan(3)
+    })
+
     it('refuses a program that needs more buffers than a shader can see', async () => {
       const many = graphOf(
         range(9).map(() => [100, 100]),

@@ -1,8 +1,11 @@
 import { expect, it } from 'vitest'
+import * as T from '../../../dsl/tensor/index.js'
+import { input } from '../../../dsl/tensor/node.js'
 import { place } from '../../../src/backends/webgpu/place.js'
 import { print } from '../../../src/backends/webgpu/print.js'
 import { cpu, Optimizer } from '../../../src/index.js'
 import { gpuWorkloads } from '../../../bench/workloads.js'
+import { wide } from '../scans.support.js'
 
 it.each([
   ['dknp', 100],
@@ -20,4 +23,14 @@ it.each([
   const fitting = make(size).fit({ backend: backend as never, optimizer: Optimizer.adam({ rate }), steps: 1 })
   await expect(fitting).rejects.toThrow('planned')
   expect(dispatches).toBeLessThanOrEqual(most)
+})
+
+it.each([1, wide])('has the same shaders for any length of a scan of %i numbers, in short submissions', (width) => {
+  const [short, long] = [1e5, 2e6].map((length) => {
+    const [last] = T.scan((state, row) => [T.tanh(T.add(state, row)), null], T.zeros([width]), input('rows', [length]))
+    return print(place({ precision: 'float32', outputs: { last }, updates: {} }, 2 ** 31))
+  })
+  expect(long.dispatches.map(({ code }) => code)).toEqual(short.dispatches.map(({ code }) => code))
+  const [first] = long.submissions()
+  expect(first.isLast).toBe(false)
 })

@@ -50,7 +50,22 @@ const x = range(70).map((row) => [Math.sin(row), Math.cos(3 * row)])
 const surface = { x, y: x.map(([first, second]) => first * second) }
 const gp = model(Process.gp(Kernel.matern32()), Likelihood.gaussian({ variance: 0.3 }))
 
-const onRows: readonly (readonly [string, Model<number>, Data])[] = [
+type Subject = readonly [name: string, Model<number>, Data]
+
+const seriesOf = (rows: number): Data => {
+  const times = range(rows).map((row) => ((7 * row) % rows) / 4)
+  return { x: times, y: times.map((time, row) => Math.sin(time) + 0.3 * Math.cos(row * row)) }
+}
+const noisy = (process: Process<1>): Model<number> => model(process, Likelihood.gaussian({ variance: 0.3 }))
+
+/** The processes for many rows. The long series is filtered in blocks. */
+const forManyRows: readonly Subject[] = [
+  ['a short state-space series', noisy(Process.stateSpace(Kernel.matern32())), seriesOf(30)],
+  ['a long state-space series', noisy(Process.stateSpace(Kernel.matern12())), seriesOf(1100)],
+  ['a nearest-neighbour GP', noisy(Process.nearest(Kernel.matern32(), { neighbours: 5 })), surface],
+]
+
+const onRows: readonly Subject[] = [
   ['an exact GP', gp, surface],
   ['a DVIP', Models.dvip({ inputs: 2, layers: 2, functions: 3, likelihood: Likelihood.gaussian() }), surface],
   ['a deep GP', Models.dgp({ inputs: 2, layers: 2, inducing: 4 }), surface],
@@ -59,27 +74,32 @@ const onRows: readonly (readonly [string, Model<number>, Data])[] = [
     model(Process.sparse(Kernel.rbf(), { outputs: 2, inducing: 3 }), Likelihood.gaussian()),
     { ...surface, output: x.map((_, row) => row % 2), noise: x.map((_, row) => 1 + (row % 3)) },
   ],
+  ...forManyRows,
   ...families,
   ...likelihoods,
   ...weightsAndOffsets,
 ]
 
+const shortFit = (backend: Backend, [name, subject, data]: Subject): Check => [
+  `${name} fits and predicts as on cpu()`,
+  () =>
+    expectAgreement(backend, async (where) => {
+      const batchSize = subject.traits.includes('a variational process') ? 4 : undefined
+      const fitted = await run(fit(await shaken(subject, data), data, { ...on(where), batchSize }))
+      assert.equal(new Set(fitted.history).size, training.steps + 1)
+      const prediction =
+        subject.outputs === 1 || !data.output
+          ? await run(predict(fitted, data.x, { paths: 3, offset: data.offset }))
+          : {}
+      return { history: fitted.history, values: parameters(fitted), prediction }
+    }),
+]
+
+export const fitsForManyRows = (backend: Backend): Check[] => forManyRows.map((subject) => shortFit(backend, subject))
+
 /** A short fit and a prediction for each family. */
 export const fits = (backend: Backend): Check[] => [
-  ...onRows.map(([name, subject, data]): Check => [
-    `${name} fits and predicts as on cpu()`,
-    () =>
-      expectAgreement(backend, async (where) => {
-        const batchSize = subject.traits.includes('a variational process') ? 4 : undefined
-        const fitted = await run(fit(await shaken(subject, data), data, { ...on(where), batchSize }))
-        assert.equal(new Set(fitted.history).size, training.steps + 1)
-        const prediction =
-          subject.outputs === 1 || !data.output
-            ? await run(predict(fitted, data.x, { paths: 3, offset: data.offset }))
-            : {}
-        return { history: fitted.history, values: parameters(fitted), prediction }
-      }),
-  ]),
+  ...onRows.map((subject) => shortFit(backend, subject)),
   ...kinds.map((kind): Check => [
     `a ${kind.toUpperCase()} fits and predicts as on cpu()`,
     () =>

@@ -6,6 +6,7 @@ import type { Backend } from '../../../src/backends/backend.js'
 import { type Case, positiveDefinite } from '../conformance/cases.support.js'
 import { execute, graphOf } from '../conformance/harness.support.js'
 import { type Check, checksOf } from '../conformance/suite.support.js'
+import { scans } from '../scans.support.js'
 
 const alone = (shapes: Case['shapes'], build: Case['build']): Case => ({ shapes, build, differentiable: false })
 
@@ -109,6 +110,7 @@ const cases: Readonly<Record<string, Case>> = {
 
 export const routes = (backend: Backend): Check[] => [
   ...checksOf(backend, 'float32', cases),
+  ...scans(backend, 200_000, 2100),
   [
     'more workgroups than one dimension may have',
     async () => {
