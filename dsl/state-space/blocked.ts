@@ -22,17 +22,7 @@ export type Moments = readonly [State.Vector, State.Symmetric]
 /** The same, as [size] and [size, size]. */
 type Dense = readonly [vector: Tensor, matrix: Tensor]
 
-const denseOf = ([vector, matrix]: Moments): Dense => [
-  T.concat(vector),
-  T.concat(
-    matrix.map((_, row) =>
-      T.concat(
-        matrix.map((_, column) => State.entryOf(matrix, row, column)),
-        1,
-      ),
-    ),
-  ),
-]
+const denseOf = ([vector, matrix]: Moments): Dense => [T.concat(vector), State.denseMatrix(matrix)]
 
 const momentsOf = (system: System, [vector, matrix]: Dense): Moments => {
   const { copies } = system
@@ -55,7 +45,7 @@ const passageOf = <Outputs>(
   system: System,
   pass: (first: Moments, share: Tensor) => readonly [Moments, Outputs],
 ): { passage: Passage; outputs: Outputs } => {
-  const size = system.copies.reduce((total, count) => total + count, 0)
+  const size = State.sizeOf(system)
   const { last, outputs } = vmapTree(
     (unit: Tensor) => {
       const first = [State.unpacked(unit, system.copies), State.symmetricOf(system, () => 0)] as const

@@ -1,45 +1,81 @@
+// The posterior covariance between readings. For an earlier one i and a later one j, it is responseⱼ·Φ·crossᵢ, where Φ is
+// the product of (I − gain·hᵀ)·A over the rows between them: how the filter passes on a change in its mean.
+import { epsilonInput } from '../tensor/factorize.js'
 import * as T from '../tensor/index.js'
-import type { Tensor } from '../tensor/node.js'
+import { input, type Tensor } from '../tensor/node.js'
 import { vmapTree } from '../tensor/vmap.js'
 import { type Estimate, filterStep, moved, priorAt } from './filter.js'
-import { countOf, inSegments, type Row } from './rows.js'
+import type { Smoothed } from './marginals.js'
+import { concatenated, countOf, inSegments, orderOf, picked, type Row, unobserved, unsorted } from './rows.js'
 import * as State from './state.js'
-import { covarianceOf, inner, type Loading, type Reading, type System, underPrior } from './system.js'
+import { inner, type Reading, type System } from './system.js'
 
-/** The whitened covariances of one segment with the readings take at most about this many numbers. */
-const mostWhitened = 2 ** 20
+/** The matrices of one segment of the rows take at most about this many numbers. */
+const mostStored = 2 ** 18
 
-/**
- * The covariance between the readings that the rows explain: VᵀV, where V = L⁻¹·cross and L·Lᵀ is the rows' covariance.
- * The filter applies L⁻¹: a column of V holds the scaled errors of that column of `cross`, taken as data.
- */
-export const explainedCovariance = (system: System, rows: Row, readings: Reading, loading: Loading): Tensor => {
-  type Progress = { estimate: Estimate; means: State.Vector }
-  const count = countOf(readings)
-  const step = ({ estimate, means }: Progress, row: Row): [Progress, Tensor] => {
-    const [next, { variance, gain }] = filterStep(system, estimate, row)
-    const columns = vmapTree(
-      ({ mean, reading }) => {
-        const before = moved(system, system.transition(estimate.time, row.time), mean)
-        const cross = covarianceOf(system, underPrior(system, row), underPrior(system, reading, loading))
-        const error = T.sub(cross, inner(system, system.loading(row), before))
-        return { mean: State.movedBy(system, before, error, gain), error }
-      },
-      { mean: means, reading: readings },
-    )
-    return [{ estimate: next, means: columns.mean }, T.mul(columns.error, T.div(row.mask, T.sqrt(variance)))]
+/** A product that has decayed far below rounding error would go on to subnormal numbers, which many processors handle slowly. */
+const flushed = (values: Tensor): Tensor =>
+  T.withGradient(T.where(T.less(T.abs(values), T.pow(input(epsilonInput, []), 4)), 0, values), {
+    inputs: [values],
+    saved: [],
+    rule: (gradient) => [gradient],
+  })
+
+/** For each reading, Φᵀ from the reading before it in time, as [readings, size, size]. */
+const passagesTo = (system: System, given: Row, readings: Reading): Tensor => {
+  const [count, size] = [countOf(readings), State.sizeOf(system)]
+  const all = concatenated(given, unobserved(readings))
+  const order = orderOf(all.time)
+  // The values are not needed, so they mark the readings, counted from 1.
+  const rows = { ...picked(all, order), value: T.relu(T.sub(order, countOf(given) - 1)) }
+  const units = vmapTree((unit) => State.unpacked(unit, system.copies), T.eye(size))
+
+  type Progress = { readonly estimate: Estimate; readonly images: State.Vector }
+  const step = ({ estimate, images }: Progress, row: Row): [Progress, Tensor] => {
+    const [next, { gain }] = filterStep(system, estimate, row)
+    const passed = vmapTree((image) => {
+      const before = moved(system, system.transition(estimate.time, row.time), image)
+      return State.movedBy(system, before, T.neg(inner(system, system.loading(row), before)), gain)
+    }, images)
+    const restarted = passed.map((entry, place) => T.where(row.value, units[place], flushed(entry)))
+    return [{ estimate: next, images: restarted }, T.concat(passed, 1)]
   }
-  const progress: Progress = {
-    estimate: priorAt(system, T.at(rows.time, 0)),
-    means: system.copies.map((copies) => T.zeros([count, copies])),
-  }
-  const [{ explained }] = T.scan(
-    (before: { progress: Progress; explained: Tensor }, segment: Row): [typeof before, []] => {
-      const [after, whitened] = T.scan(step, before.progress, segment)
-      return [{ progress: after, explained: T.add(before.explained, T.matmul(T.transpose(whitened), whitened)) }, []]
+  const first: Progress = { estimate: priorAt(system, T.at(rows.time, 0)), images: units }
+  const length = Math.min(countOf(rows), Math.max(count, Math.ceil(mostStored / size ** 2)))
+  const [{ found }] = T.scan(
+    ({ progress, found }, segment) => {
+      const [after, passages] = T.scan(step, progress, segment)
+      return [{ progress: after, found: T.add(found, T.scatterAdd(passages, segment.value, count + 1)) }, null]
     },
-    { progress, explained: T.zeros([count, count]) },
-    inSegments(rows, Math.min(countOf(rows), Math.ceil(mostWhitened / count))),
+    { progress: first, found: T.zeros([count + 1, size, size]) },
+    inSegments(rows, length),
   )
-  return explained
+  return T.slice(found, 1, count + 1)
+}
+
+/** The covariances of distinct readings, with 0 on the diagonal. */
+export const covarianceBetween = (
+  system: System,
+  rows: Row,
+  readings: Reading,
+  { cross, response }: Pick<Smoothed, 'cross' | 'response'>,
+): Tensor => {
+  const [count, order] = [countOf(readings), orderOf(readings.time)]
+  const each = {
+    place: T.iota(count),
+    passage: passagesTo(system, rows, readings),
+    cross: T.concat(cross, 1),
+    response: T.concat(response, 1),
+  }
+  // Each row of the state is the covariance of one earlier reading with the state now, or 0 until that reading's turn.
+  const [, withEarlier] = T.scan(
+    (crosses, { place, passage, cross, response }) => {
+      const now = flushed(T.matmul(crosses, passage))
+      return [T.where(T.expandDims(T.equal(T.iota(count), place), 1), cross, now), T.matmul(now, response)]
+    },
+    T.zeros(each.cross.shape),
+    picked(each, order),
+  )
+  const half = unsorted(withEarlier, order)
+  return T.add(half, T.transpose(half))
 }

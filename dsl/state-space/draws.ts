@@ -29,8 +29,7 @@ const priorPath = (system: System, time: Tensor, random: RandomSource): Path => 
 })
 
 const pathFrom = (system: System, { time, mean, covariance }: Estimate, random: BatchedRandomSource): Path => {
-  const rows = mean.map((_, row) => mean.map((_, column) => State.entryOf(covariance, row, column)))
-  const gaussian = dense(T.concat(mean), T.concat(rows.map((entries) => T.concat(entries, 1))))
+  const gaussian = dense(T.concat(mean), State.denseMatrix(covariance))
   const drawn = T.at(sample(gaussian, random, 1), 0)
   return { time, state: State.unpacked(drawn, system.copies) }
 }

@@ -3,6 +3,7 @@ import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
 import { vmapTree } from '../tensor/vmap.js'
 import { type Estimate, moved, predicted, priorAt, updated } from './filter.js'
+import { transposed } from './matrix.js'
 import { countOf, countUpTo, picked, type Row, rowsAt, unobserved, zipped } from './rows.js'
 import { type Adjoint, checkpointsOf } from './smoother.js'
 import * as State from './state.js'
@@ -24,21 +25,58 @@ export const readOff = (system: System, estimate: Estimate, weights: readonly Op
   return { mean: inner(system, weights, estimate.mean), variance: inner(system, weights, cross), cross }
 }
 
-/**
- * A fixed-point smoother: the filter runs through some rows, of which one `isAsked`, and each later row updates what was
- * read there. The adjoint at the end stands for all the rows after those.
- */
-const smoothed = (
+/** What is known of a reading given all the rows. */
+export interface Smoothed extends Marginal {
+  /** Its covariance with the state at its time, given the earlier rows. */
+  readonly cross: State.Vector
+  /** Whatever has the covariance k with that state, given the earlier rows, has response·k with the reading, given all. */
+  readonly response: State.Vector
+}
+
+/** A row near a reading, which is itself the one that `isAsked`. */
+interface Near {
+  readonly row: Row
+  readonly isAsked: Tensor
+}
+
+/** A row's gain, and how much each unit of its error moves the reading. */
+interface Effect {
+  readonly gain: State.Vector
+  readonly slope: Tensor
+}
+
+/** The `response` of a reading, from that of the state after the rows near it. */
+const responseOf = (
   system: System,
-  start: Estimate,
-  rows: Row,
-  isAsked: Tensor,
-  end: Adjoint,
   loading: Loading,
-): Marginal => {
-  type Progress = readonly [Estimate, Tracked]
-  const step = ([estimate, known]: Progress, input: { row: Row; isAsked: Tensor }): [Progress, null] => {
-    const { row, isAsked } = input
+  rows: Near & Effect,
+  time: Tensor,
+  last: State.Vector,
+): State.Vector =>
+  T.scan(
+    (later, { row, isAsked, gain, slope }) => {
+      const carried = moved(system, transposed(system.transition(row.time, later.time)), later.vector)
+      const before = State.movedBy(
+        system,
+        carried,
+        T.neg(T.add(slope, inner(system, gain, carried))),
+        system.loading(row),
+      )
+      const vector = State.movedBy(system, before, isAsked, loading(row))
+      return [{ time: row.time, vector, response: State.movedBy(system, later.response, isAsked, vector) }, null]
+    },
+    { time, vector: last, response: State.zeroVector(system) },
+    rows,
+    { reverse: true },
+  )[0].response
+
+/**
+ * A fixed-point smoother: the filter runs through the rows near a reading, and each later row updates what was read.
+ * The adjoint at the end stands for all the rows after those.
+ */
+const smoothed = (system: System, start: Estimate, rows: Near, end: Adjoint, loading: Loading): Smoothed => {
+  type Progress = { readonly estimate: Estimate; readonly known: Tracked; readonly cross: State.Vector }
+  const step = ({ estimate, known, cross }: Progress, { row, isAsked }: Near): [Progress, Effect] => {
     const before = predicted(system, estimate, row.time)
     const [after, { error, variance, gain }] = updated(system, before, row)
     const carried = moved(system, system.transition(estimate.time, row.time), known.cross)
@@ -50,15 +88,23 @@ const smoothed = (
       variance: T.add(T.sub(known.variance, T.mul(slope, shared)), T.mul(isAsked, read.variance)),
       cross: State.movedBy(system, State.movedBy(system, carried, T.neg(shared), gain), isAsked, read.cross),
     }
-    return [[after, next], null]
+    return [
+      { estimate: after, known: next, cross: State.movedBy(system, cross, isAsked, read.cross) },
+      { gain, slope },
+    ]
   }
-  const nothing: Progress = [start, { mean: T.zeros([]), variance: T.zeros([]), cross: State.zeroVector(system) }]
-  const [[{ time }, known]] = T.scan(step, nothing, { row: rows, isAsked })
+  const [zero, zeros] = [T.zeros([]), State.zeroVector(system)]
+  const first: Progress = { estimate: start, known: { mean: zero, variance: zero, cross: zeros }, cross: zeros }
+  const [{ estimate, known, cross }, effects] = T.scan(step, first, rows)
   // Past the last row the adjoint is 0, and any finite transition will do.
-  const cross = moved(system, system.transition(time, T.where(T.less(end.time, time), time, end.time)), known.cross)
+  const time = T.where(T.less(end.time, estimate.time), estimate.time, end.time)
+  const atEnd = moved(system, system.transition(estimate.time, time), known.cross)
+  const ofLaterRows = State.product(system, end.matrix, atEnd).map(T.neg)
   return {
-    mean: T.add(known.mean, inner(system, cross, end.vector)),
-    variance: T.sub(known.variance, inner(system, cross, State.product(system, end.matrix, cross))),
+    mean: T.add(known.mean, inner(system, atEnd, end.vector)),
+    variance: T.add(known.variance, inner(system, atEnd, ofLaterRows)),
+    cross,
+    response: responseOf(system, loading, { ...rows, ...effects }, time, ofLaterRows),
   }
 }
 
@@ -78,11 +124,11 @@ const longestSegment = 64
 const lookahead = 4
 
 /** The posterior of a loading at any readings. Each is put, unobserved, into its segment of the rows, which is filtered again. */
-export const marginalsAt = (system: System, rows: Row, readings: Reading, loading: Loading): Marginal => {
+export const marginalsAt = (system: System, rows: Row, readings: Reading, loading: Loading): Smoothed => {
   const length = Math.min(longestSegment, Math.ceil((countOf(rows) * State.storageOf(system)) / mostKept) || 1)
   const { start, end } = checkpointsOf(system, rows, length)
   const further = Math.ceil(lookahead / length)
-  return vmapTree((reading: Reading): Marginal => {
+  return vmapTree((reading: Reading): Smoothed => {
     const count = countUpTo(rows.time, reading.time)
     const segment = T.floor(T.div(T.relu(T.sub(count, 0.5)), length))
     const positions = T.add(T.mul(segment, length), T.iota((1 + further) * length + 1))
@@ -92,6 +138,6 @@ export const marginalsAt = (system: System, rows: Row, readings: Reading, loadin
     // Padding after a reading that is later than all the rows must not go back in time.
     const time = T.where(T.mul(isLater, T.less(merged.time, reading.time)), reading.time, merged.time)
     const first = either(count, picked(start, segment), priorAt(system, reading.time))
-    return smoothed(system, first, { ...merged, time }, isAsked, picked(end, T.add(segment, further)), loading)
+    return smoothed(system, first, { row: { ...merged, time }, isAsked }, picked(end, T.add(segment, further)), loading)
   }, readings)
 }

@@ -3,7 +3,7 @@ import type { DenseGaussian, Solver } from '../gaussian/gaussian.js'
 import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
 import { vmapTree } from '../tensor/vmap.js'
-import { explainedCovariance } from './covariance.js'
+import { covarianceBetween } from './covariance.js'
 import { type Estimate, logLikelihood, predicted, withJitter } from './filter.js'
 import { orderOf, picked, type Row, rowsOf, unsorted } from './rows.js'
 import { marginalsAt, readOff } from './marginals.js'
@@ -49,8 +49,8 @@ export const priorOfWhole = (system: System, readings: Reading): DenseGaussian =
 
 export const givenRows = (system: System, rows: Row, readings: Reading, loading: Loading): DenseGaussian => {
   const prior = priorOfPart(system, readings, loading)
-  const { mean, variance } = marginalsAt(system, rows, readings, loading)
-  const matrix = T.sub(prior.matrix, explainedCovariance(system, rows, readings, loading))
+  const { mean, variance, ...vectors } = marginalsAt(system, rows, readings, loading)
+  const matrix = T.add(covarianceBetween(system, rows, readings, vectors), T.diagonalMatrix(variance))
   // Cancellation can leave a variance a rounding error below 0.
   return { ...prior, mean, variance: T.relu(variance), matrix }
 }

@@ -20,7 +20,7 @@ export const zeroVector = ({ copies }: System): Vector => copies.map((count) => 
 export const symmetricOf = ({ copies }: System, entry: (row: number, column: number) => Operand): Symmetric =>
   copies.map((count, row) => range(row + 1).map((column) => T.broadcast(entry(row, column), [count, copies[column]])))
 
-export const entryOf = (matrix: Symmetric, row: number, column: number): Tensor =>
+const entryOf = (matrix: Symmetric, row: number, column: number): Tensor =>
   column <= row ? matrix[row][column] : T.transpose(matrix[column][row])
 
 /** An entry of a block-diagonal covariance, which each copy has on its own. */
@@ -83,4 +83,13 @@ export const storageOf = ({ copies }: System): number =>
 export const unpacked = (flat: Tensor, sizes: readonly number[]): Tensor[] => {
   let end = 0
   return sizes.map((size) => T.slice(flat, end, (end += size)))
+}
+
+/** The numbers in a vector. */
+export const sizeOf = ({ copies }: System): number => copies.reduce((sum, count) => sum + count, 0)
+
+/** The whole matrix, as [size, size]. */
+export const denseMatrix = (matrix: Symmetric): Tensor => {
+  const rows = matrix.map((_, row) => matrix.map((_, column) => entryOf(matrix, row, column)))
+  return T.concat(rows.map((entries) => T.concat(entries, 1)))
 }

@@ -51,13 +51,16 @@ describe('Process.stateSpace, against the dense GP', () => {
 
   it('keeps its digits at the first rows, under a prior that is far wider than the noise', async () => {
     const pair = await conditioned(Kernel.sum(trend, Kernel.constant({ variance: 1e6 })))
-    await expectSame(pair, (one) => run(predict(one, asked)))
+    await expectSame(pair, (one) => run(predict(one, asked, { covariance: true })))
   })
 
   it('keeps its gradient in float32, where a lengthscale is thousands of gaps long', async () => {
     const [series] = pairOf(Kernel.matern52({ lengthscale: 2000 }), 0.01, Mean.zero())
     const rows = observed(range(5000, Number), (time) => Math.sin(time / 1000), 0.1)
-    const [single, double] = [await run(evaluate(series, rows, { precision: 'float32' })), await run(evaluate(series, rows))]
+    const [single, double] = [
+      await run(evaluate(series, rows, { precision: 'float32' })),
+      await run(evaluate(series, rows)),
+    ]
     expectClose(single.gradient['process.kernel.variance'], double.gradient['process.kernel.variance'], singleRounding)
   })
 

@@ -120,7 +120,7 @@ describe('a long series', () => {
 
   it('is smoothed in segments, with the same predictions', async () => {
     const [whole, one] = [await run(condition(own, all)), await run(condition(dense, data))]
-    const { mean, variance } = await run(predict(one, asked))
+    const { mean, variance, covariance } = await run(predict(one, asked, { covariance: true }))
     const chosen = [0, 1, 2, 3, 400, copies - 1]
     const found = await run(
       predict(
@@ -129,6 +129,7 @@ describe('a long series', () => {
       ),
     )
     expectClose([found.mean, found.variance], [chosen.flatMap(() => mean), chosen.flatMap(() => variance)], 1e-8)
+    expectClose((await run(predict(whole, shifted(asked, 400), { covariance: true }))).covariance, covariance, 1e-8)
   })
 })
 
