@@ -64,7 +64,7 @@ export const plotComponents = (
     const named = namedIn(state.model)
     if (named.length > 0) {
       const warp = warpOf(state.model)
-      const scale = warp ? `, after the warp ${warp.name}` : ''
+      const scale = warp ? ` of ${warp.name === 'log' ? 'log y' : 'the warped y'}` : ''
       const parts = named.map(({ name }) =>
         plotFit(fitted, data, { ...common, centre: options?.centre, component: name, title: `The ${name}${scale}` }),
       )

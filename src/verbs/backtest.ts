@@ -8,23 +8,24 @@ import {
   positiveNumber,
   required,
   satisfying,
+  type ValuesOf,
   wholeNumber,
 } from '../../dsl/component/setting.js'
 import { failure } from '../../dsl/errors.js'
 import { classesOf } from '../../dsl/likelihood/likelihood.js'
 import { type Training, trainingSettings } from '../../dsl/model.js'
 import { toNested } from '../../dsl/tensor/number-array.js'
-import { range } from '../../dsl/tensor/shape.js'
 import { counted } from '../../dsl/wording.js'
 import { dataFor } from '../checks/data.js'
 import { calendarFor, significant } from '../data/calendar.js'
-import { averageOver, type Data, type Dataset, readFields } from '../data/dataset.js'
+import { averageOver, type Data, readFields } from '../data/dataset.js'
 import { cutsFor } from '../data/origins.js'
 import { splitBy } from '../data/split.js'
 import { columnOf, dataError, readInputs, readTable } from '../data/table.js'
 import { aligned } from '../model/aligned.js'
 import { codingOf } from '../model/coding.js'
 import { type Fitted, type ModelOrFitted, stateOf, stateOfFitted } from '../model/fitted.js'
+import { naiveForecast } from '../prediction/naive.js'
 import { type JobControls, sideBySide } from '../runtime/side-by-side.js'
 import { readOptions, run, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
 import { type Progress, progressSettings } from '../training/monitor.js'
@@ -90,19 +91,24 @@ const requireOneSeries = ({ model }: Pick<Fitted<number>, 'model'>): void => {
   throw failure('ModelError', { place: 'backtest', problem: 'it scores forecasts of one number at each time', remedy })
 }
 
-/** At each later time, the mean of y at the last earlier time or, with a period, at the one nearest to whole periods before. */
-const naiveForecast = (earlier: Dataset, later: Dataset, column: number, period: number | undefined): Float64Array => {
-  const times = columnOf(earlier.x, column)
-  const last = times.reduce((most, time) => Math.max(most, time))
-  const recent = range(times.length).filter((row) => times[row] >= last - 2 * (period ?? 0))
-  return columnOf(later.x, column).map((time) => {
-    // A hundredth of a period allows for months and years of uneven length.
-    const wanted = period ? time - period * Math.max(1, Math.ceil((time - last) / period - 0.01)) : last
-    const nearest = recent.reduce((best, row) =>
-      Math.abs(times[row] - wanted) < Math.abs(times[best] - wanted) ? row : best,
-    )
-    return meanOf(recent.filter((row) => times[row] === times[nearest]).map((row) => earlier.y.data[row]))
-  })
+const scoresOf = async (
+  fitted: Fitted,
+  { train, test }: Record<'train' | 'test', Data>,
+  { level, column, period }: ValuesOf<typeof settings>,
+  asked: Pick<BacktestOptions, 'seed' | 'signal'>,
+): Promise<BacktestScores> => {
+  const state = stateOfFitted('backtest', fitted)
+  requireOneSeries(state)
+  const [earlier, later] = [train, test].map((part) => dataFor(state, part))
+  const beside = { offset: later.offset?.data, trials: later.trials?.data }
+  const ends = [(1 - level) / 2, (1 + level) / 2]
+  const { quantiles } = await run(predict(fitted, toNested(later.x) as number[][], { ...asked, ...beside, quantiles: ends }))
+  const [[low, high], y, naive] = [quantiles, later.y.data, naiveForecast(earlier, later, column, period)]
+  return {
+    ...((await run(score(fitted, test, asked))) as Scores),
+    coverage: averageOver(later, (row) => Number(low[row] <= y[row] && y[row] <= high[row])),
+    naiveRmse: Math.sqrt(averageOver(later, (row) => (y[row] - naive[row]) ** 2)),
+  }
 }
 
 const tableOf = (
@@ -137,14 +143,7 @@ export const backtest = <Traits extends string = string>(
     const state = typeof subject === 'function' ? undefined : stateOf('backtest', subject)
     const read = readOptions('backtest', state ? { ...settings, ...trainingSettings } : settings, options, state)
     const { horizon, origins, level, period, column, onProgress, signal } = read
-    const {
-      horizon: _horizon,
-      origins: _origins,
-      level: _level,
-      period: _period,
-      column: _column,
-      ...fitting
-    } = options
+    const fitting: Partial<typeof options> = Object.fromEntries(Object.entries(options).filter(([key]) => !(key in settings)))
     if (state) requireOneSeries(state)
     const whole = copyOf(readFields(data) as unknown as Data)
     // Checked whole, so that an error counts the user's rows and not an origin's.
@@ -157,35 +156,16 @@ export const backtest = <Traits extends string = string>(
     const times = [...new Set(timeOf.filter((_, row) => !isGap[row]).sort())]
     const cuts = cutsFor(times, horizon, origins)
 
-    const jobs = cuts.map(
-      (cut) =>
-        async ({ onCompiled, ...controls }: JobControls<Progress>): Promise<BacktestScores> => {
-          const end = times[cut + horizon] ?? Infinity
-          const { train, test } = splitBy(whole, (row) =>
-            isGap[row] || timeOf[row] >= end ? undefined : timeOf[row] >= times[cut],
-          )
-          const own = { ...fitting, ...controls }
-          const fitted = await run<unknown, Fitted<1, string>>(
-            typeof subject === 'function' ? subject(train, own) : fitAsJob(subject, train, own, onCompiled),
-          )
-          const reached = stateOfFitted('backtest', fitted)
-          requireOneSeries(reached)
-          const [earlier, later] = [train, test].map((part) => dataFor(reached, part))
-          const asked = { seed: options.seed, signal: controls.signal }
-          const scores = (await run(score(fitted, test, asked))) as Scores
-          const [offset, trials] = [later.offset?.data, later.trials?.data]
-          const ends = [(1 - level) / 2, (1 + level) / 2]
-          const [low, high] = (
-            await run(predict(fitted, toNested(later.x) as number[][], { ...asked, offset, trials, quantiles: ends }))
-          ).quantiles
-          const [y, naive] = [later.y.data, naiveForecast(earlier, later, column, period)]
-          return {
-            ...scores,
-            coverage: averageOver(later, (row) => Number(low[row] <= y[row] && y[row] <= high[row])),
-            naiveRmse: Math.sqrt(averageOver(later, (row) => (y[row] - naive[row]) ** 2)),
-          }
-        },
-    )
+    const scoreFrom = async (cut: number, { onCompiled, ...controls }: JobControls<Progress>): Promise<BacktestScores> => {
+      const [origin, end] = [times[cut], times[cut + horizon] ?? Infinity]
+      const split = splitBy(whole, (row) => (isGap[row] || timeOf[row] >= end ? undefined : timeOf[row] >= origin))
+      const own = { ...fitting, ...controls }
+      const fitted = await run<unknown, Fitted>(
+        typeof subject === 'function' ? subject(split.train, own) : fitAsJob(subject, split.train, own, onCompiled),
+      )
+      return scoresOf(fitted, split, read, { seed: fitting.seed, signal: controls.signal })
+    }
+    const jobs = cuts.map((cut) => (controls: JobControls<Progress>) => scoreFrom(cut, controls))
     const folds = await sideBySide(jobs, { onProgress, signal })
     if (folds.length < jobs.length) {
       const problem = `it fired with ${folds.length} of ${counted(cuts.length, 'origin')} done`

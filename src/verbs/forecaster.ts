@@ -1,4 +1,4 @@
-import { listOf, optional, positiveNumber } from '../../dsl/component/setting.js'
+import { boolean, listOf, optional, positiveNumber } from '../../dsl/component/setting.js'
 import { failure, isStochosError } from '../../dsl/errors.js'
 import { averageOf, cycleOf, evidenceOf, type FittedCandidate, weightsOf } from '../../dsl/models/series/averaging.js'
 import { type Candidate, candidatesFor, type SeriesTraits } from '../../dsl/models/series/candidates.js'
@@ -23,6 +23,8 @@ import { predict } from './predict.js'
 export interface ForecasterOptions extends VerbOptions {
   /** The periods of the seasons, in the units of x. No others are then sought, so `[]` says that there are none. Default: found. */
   readonly periods?: readonly number[]
+  /** Whether it may take the square root or the logarithm of y. Later values must then not be negative. Default true. */
+  readonly transform?: boolean
   /** Called as each candidate's fit ends, with that fit's objective. `progressBar()` makes one for a terminal. */
   readonly onProgress?: (progress: Progress) => void
   /** Ends the work with an error, since an average of some of the candidates would mislead. */
@@ -34,7 +36,7 @@ export interface Forecaster extends Fitted<1, SeriesTraits> {
   readonly findings: Findings
 }
 
-const settings = { periods: optional(listOf(positiveNumber)), ...progressSettings }
+const settings = { periods: optional(listOf(positiveNumber)), transform: optional(boolean, true), ...progressSettings }
 
 const requireResolved = (periods: readonly number[], times: Float64Array): void => {
   const [gap, span] = [usualGap(times), times[times.length - 1] - times[0]]
@@ -125,7 +127,7 @@ const mostRows = 100_000
  */
 export const forecaster = (data: Data, options?: ForecasterOptions): Verb<Forecaster> =>
   verb('forecaster', async () => {
-    const { periods, ...controls } = readOptions('forecaster', settings, options)
+    const { periods, transform, ...controls } = readOptions('forecaster', settings, options)
     const [given, coding] = [readSeries('forecaster', data), codingOf(data)]
     const whole = selectRows(given, range(rowCount(given)).slice(-mostRows))
     const times = whole.x.data
@@ -133,7 +135,7 @@ export const forecaster = (data: Data, options?: ForecasterOptions): Verb<Foreca
     const calendar = calendarFor(times, coding)
 
     await dueTurn()
-    const search = { given: periods && [...new Set(periods)], expected: Object.values(calendar.periods) }
+    const search = { given: periods && [...new Set(periods)], expected: Object.values(calendar.periods), transform }
     const proposed = structureOf({ times, values: whole.y.data }, search)
     const series = selectRows(
       whole,

@@ -102,6 +102,12 @@ describe('a forecaster', () => {
     expectClose(second.mean[0] / 1e9, first.mean[0], 0.005)
   })
 
+  it('leaves y as it is if it is told to', async () => {
+    const fitted = await run(forecaster(data, { transform: false }))
+    expect(fitted.findings.transform).toBe('none')
+    await expect(run(observe(fitted, { x: [50], y: [-1] }))).resolves.toBeDefined()
+  })
+
   it.each([
     ['a constant', () => 7],
     ['zeros', () => 0],

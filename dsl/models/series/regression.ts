@@ -112,7 +112,7 @@ export const withColumns = (regression: Regression, added: readonly Float64Array
   return { ...regression, columns: [...regression.columns, ...added], bases, innovations }
 }
 
-type Problem = Pick<Regression, 't' | 'y' | 'columns' | 'errors'>
+export type Problem = Pick<Regression, 't' | 'y' | 'columns' | 'errors'>
 
 const solved = ({ t, y, columns, errors }: Problem): Regression => {
   const filter = filterFor(t, errors)

@@ -10,7 +10,7 @@ import {
   tested,
   withSeason,
 } from './harmonics.js'
-import { logLikelihoodOf, noiseVariance, type Regression } from './regression.js'
+import { coefficientsOf, logLikelihoodOf, noiseVariance, type Regression } from './regression.js'
 import { backgroundAt, highestFrequency, highestPeaks, powerAt, spectrumOf } from './spectrum.js'
 
 export interface PeriodSearch {
@@ -87,6 +87,14 @@ const nextFromSpectrum = (found: Found, { expected, unit }: PeriodSearch): Harmo
   return own.gain + longer.gain > threshold + 2 * leastGain ? sharpened(longer.period) : undefined
 }
 
+/** Whether the last season has under a hundredth of the variance of them all. A long and clean series shows many such. */
+const isSlight = ({ regression, seasons }: Found): boolean => {
+  const squares = coefficientsOf(regression).map((coefficient) => coefficient ** 2)
+  const varianceOf = (latest: readonly Harmonics[]): number =>
+    squares.slice(-2 * latest.flatMap(({ orders }) => orders).length).reduce((total, square) => total + square)
+  return varianceOf(seasons.slice(-1)) < varianceOf(seasons) / 100
+}
+
 /** The commonest periods, in rows, of a series whose times have no known unit. */
 const commonPeriods = [4, 7, 12, 24, 365.25 / 7, 365.25]
 
@@ -107,8 +115,9 @@ export const findSeasons = (regression: Regression, search: PeriodSearch): Pick<
   if (given) return found
   while (found.seasons.length < mostSeasons && !isExact(found)) {
     const season = nextFromSpectrum(found, search)
-    if (!season?.orders.length) break
-    found = withSeason(found, season)
+    const next = season?.orders.length ? withSeason(found, season) : undefined
+    if (!season || !next || isSlight(next)) break
+    found = next
     // If that was a day, a week has power at many harmonics, each of which would pass for a period.
     const canBeDay = expected.length === 0 && found.seasons.length < mostSeasons && canShow(7 * season.period)
     const week = canBeDay && bestOf(found, [tested(found, 7 * season.period)], 0)

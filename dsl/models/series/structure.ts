@@ -5,7 +5,7 @@ import { type Harmonics, wavesOf } from './harmonics.js'
 import { coefficientsOf, type Errors, noiseVariance, processVariance, residualsOf } from './regression.js'
 import { findSeasons, type PeriodSearch } from './seasons.js'
 import { type Break, columnOf, findBreaks } from './shifts.js'
-import { type Transform, type Transformed, underBestTransform } from './transform.js'
+import { none, type Transform, type Transformed, transformsFor, underBestTransform } from './transform.js'
 
 /** Sorted by time, with two different times or more. */
 export interface Series {
@@ -58,16 +58,22 @@ const extremesOf = (t: Float64Array, season: Harmonics, coefficients: readonly n
   return [sorted[0], sorted[sorted.length - 1]]
 }
 
+/** Periods are in the data's units. */
+interface Search extends Omit<PeriodSearch, 'unit'> {
+  readonly transform?: boolean
+}
+
 /** Finds the structure by regressions. A large shift hides a season, and a season a shift, so one that is found repeats the search. */
-export const structureOf = ({ times, values }: Series, { given, expected }: Omit<PeriodSearch, 'unit'>): Structure => {
+export const structureOf = ({ times, values }: Series, { given, expected, transform: mayTransform = true }: Search): Structure => {
   const [first, last, gap] = [times[0], times[times.length - 1], usualGap(times)]
   const t = times.map((time) => (time - first) / gap)
   const inGaps = (periods: readonly number[]): number[] => periods.map((period) => period / gap)
   const search = { given: given && inGaps(given), expected: inGaps(expected), unit: 1 / gap }
   const line = [t.map(() => 1), t.map((time) => time / t[t.length - 1] - 0.5)]
+  const transforms = mayTransform ? transformsFor(values) : [none]
   const best = (seasons: readonly Harmonics[], breaks: readonly Break[], errors: Errors): Transformed => {
     const columns = [...line, ...breaks.map((one) => columnOf(t, one)), ...seasons.flatMap((one) => wavesOf(t, one))]
-    return underBestTransform(t, values, columns, errors)
+    return underBestTransform(transforms, { t, y: values, columns, errors })
   }
 
   let found = findSeasons(best([], [], { lengthscale: 10, ratio: 0.3 }).regression, search)

@@ -1,6 +1,6 @@
 // The transform of y under which a series is likeliest.
 import { meanAndDeviation } from '../../averages.js'
-import { type Errors, logLikelihoodOf, regress, type Regression } from './regression.js'
+import { logLikelihoodOf, type Problem, regress, type Regression } from './regression.js'
 
 /** z = y at a power of 1, and otherwise Box and Cox's transform of u = (y + shift)/scale: log u, or 2(√u − 1). */
 export interface Transform {
@@ -9,7 +9,9 @@ export interface Transform {
   readonly scale: number
 }
 
-export const transformed = ({ power, shift, scale }: Transform, y: number): number =>
+export const none: Transform = { power: 1, shift: 0, scale: 1 }
+
+const transformed = ({ power, shift, scale }: Transform, y: number): number =>
   power === 1 ? y : power === 0 ? Math.log((y + shift) / scale) : 2 * (Math.sqrt((y + shift) / scale) - 1)
 
 export const untransformed = ({ power, shift, scale }: Transform, z: number): number =>
@@ -19,8 +21,7 @@ export const untransformed = ({ power, shift, scale }: Transform, z: number): nu
 const fewCounts = 20
 
 /** A transform gains without limit by spreading out tied zeros. So a few rule out the logarithm, and many the root too. */
-const transformsFor = (values: Float64Array): Transform[] => {
-  const none: Transform = { power: 1, shift: 0, scale: 1 }
+export const transformsFor = (values: Float64Array): Transform[] => {
   const { mean, deviation } = meanAndDeviation(values)
   const zeros = values.filter((y) => y === 0).length
   if (deviation === 0 || zeros > values.length / 5 || values.some((y) => y < 0)) return [none]
@@ -42,19 +43,14 @@ export interface Transformed {
 }
 
 /** The regression on these columns under the transform that makes y itself likeliest. */
-export const underBestTransform = (
-  t: Float64Array,
-  values: Float64Array,
-  columns: readonly Float64Array[],
-  errors: Errors,
-): Transformed =>
-  transformsFor(values)
+export const underBestTransform = (transforms: readonly Transform[], { y: values, ...problem }: Problem): Transformed =>
+  transforms
     .map((transform) => {
       const { power, shift, scale } = transform
       const z = values.map((y) => transformed(transform, y))
       const { mean: centre, deviation } = meanAndDeviation(z)
       const spread = deviation || Math.abs(centre) || 1
-      const regression = regress({ t, y: z.map((value) => (value - centre) / spread), columns, errors })
+      const regression = regress({ ...problem, y: z.map((value) => (value - centre) / spread) })
       const logJacobian = values.reduce(
         (total, y) =>
           total + (power === 1 ? 0 : (power - 1) * Math.log((y + shift) / scale)) - Math.log(scale * spread),
