@@ -4,7 +4,12 @@ import type { Dataset } from '../data/dataset.js'
 import { columnOf } from '../data/table.js'
 
 /** At each later time, the mean of y at the last earlier time or, with a period, at the one nearest to whole periods before. */
-export const naiveForecast = (earlier: Dataset, later: Dataset, column: number, period: number | undefined): Float64Array => {
+export const naiveForecast = (
+  earlier: Dataset,
+  later: Dataset,
+  column: number,
+  period: number | undefined,
+): Float64Array => {
   const times = columnOf(earlier.x, column)
   const last = times.reduce((most, time) => Math.max(most, time))
   const recent = range(times.length).filter((row) => times[row] >= last - 2 * (period ?? 0))
@@ -17,4 +22,3 @@ export const naiveForecast = (earlier: Dataset, later: Dataset, column: number, 
     return meanOf(recent.filter((row) => times[row] === times[nearest]).map((row) => earlier.y.data[row]))
   })
 }
-

@@ -24,7 +24,7 @@ import type { Environment } from '../runtime/session.js'
 import { observerAt, type WithOffset } from '../trace/observing.js'
 import { type Trace, traceOf } from '../trace/trace.js'
 import { isBeyondContext } from './beyond.js'
-import { type Chosen, traceComponent } from './component.js'
+import { type Chosen, namedIn, traceComponent } from './component.js'
 import type { QueryMonitor } from './progress.js'
 import { isCoarser } from './request.js'
 import { slopeBelief } from './slopes.js'
@@ -87,7 +87,8 @@ export const unitsOf = (query: Query): ((place: number) => Unit) => {
   const own = scalingFor(query)
   const scaling = query.latent ? { ...own, y: latentUnitsOf(query.state.model, own) } : own
   const unitOf = (place: number): Unit => unitAt(scaling, query.points, place)
-  return Array.isArray(query.component) ? (place) => ({ ...unitOf(place), centre: 0 }) : unitOf
+  const hasMean = !Array.isArray(query.component) || (query.component[0] === 0 && namedIn(query.state.model).length > 0)
+  return hasMean ? unitOf : (place) => ({ ...unitOf(place), centre: 0 })
 }
 
 /** A query as tensors, in the model's units. */

@@ -102,7 +102,9 @@ const scoresOf = async (
   const [earlier, later] = [train, test].map((part) => dataFor(state, part))
   const beside = { offset: later.offset?.data, trials: later.trials?.data }
   const ends = [(1 - level) / 2, (1 + level) / 2]
-  const { quantiles } = await run(predict(fitted, toNested(later.x) as number[][], { ...asked, ...beside, quantiles: ends }))
+  const { quantiles } = await run(
+    predict(fitted, toNested(later.x) as number[][], { ...asked, ...beside, quantiles: ends }),
+  )
   const [[low, high], y, naive] = [quantiles, later.y.data, naiveForecast(earlier, later, column, period)]
   return {
     ...((await run(score(fitted, test, asked))) as Scores),
@@ -143,7 +145,9 @@ export const backtest = <Traits extends string = string>(
     const state = typeof subject === 'function' ? undefined : stateOf('backtest', subject)
     const read = readOptions('backtest', state ? { ...settings, ...trainingSettings } : settings, options, state)
     const { horizon, origins, level, period, column, onProgress, signal } = read
-    const fitting: Partial<typeof options> = Object.fromEntries(Object.entries(options).filter(([key]) => !(key in settings)))
+    const fitting: Partial<typeof options> = Object.fromEntries(
+      Object.entries(options).filter(([key]) => !(key in settings)),
+    )
     if (state) requireOneSeries(state)
     const whole = copyOf(readFields(data) as unknown as Data)
     // Checked whole, so that an error counts the user's rows and not an origin's.
@@ -156,7 +160,10 @@ export const backtest = <Traits extends string = string>(
     const times = [...new Set(timeOf.filter((_, row) => !isGap[row]).sort())]
     const cuts = cutsFor(times, horizon, origins)
 
-    const scoreFrom = async (cut: number, { onCompiled, ...controls }: JobControls<Progress>): Promise<BacktestScores> => {
+    const scoreFrom = async (
+      cut: number,
+      { onCompiled, ...controls }: JobControls<Progress>,
+    ): Promise<BacktestScores> => {
       const [origin, end] = [times[cut], times[cut + horizon] ?? Infinity]
       const split = splitBy(whole, (row) => (isGap[row] || timeOf[row] >= end ? undefined : timeOf[row] >= origin))
       const own = { ...fitting, ...controls }

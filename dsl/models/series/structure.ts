@@ -64,7 +64,10 @@ interface Search extends Omit<PeriodSearch, 'unit'> {
 }
 
 /** Finds the structure by regressions. A large shift hides a season, and a season a shift, so one that is found repeats the search. */
-export const structureOf = ({ times, values }: Series, { given, expected, transform: mayTransform = true }: Search): Structure => {
+export const structureOf = (
+  { times, values }: Series,
+  { given, expected, transform: mayTransform = true }: Search,
+): Structure => {
   const [first, last, gap] = [times[0], times[times.length - 1], usualGap(times)]
   const t = times.map((time) => (time - first) / gap)
   const inGaps = (periods: readonly number[]): number[] => periods.map((period) => period / gap)
