@@ -1,5 +1,4 @@
 import { mapValues } from '../../dsl/lookup.js'
-import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { range, sameShape } from '../../dsl/tensor/shape.js'
 import { coarse, paddedFeeds, paddedSize } from '../batches/padding.js'
 import { scalingWith } from '../checks/data.js'

@@ -1,4 +1,5 @@
-import { Kernel, Likelihood, Mean, model, Param, Process } from '../../src/index.js'
+import type { Param } from '../../src/index.js'
+import { Kernel, Likelihood, Mean, model, Process } from '../../src/index.js'
 import { range } from '../../dsl/tensor/shape.js'
 
 /** Uneven, unsorted and partly repeated times between 0 and 10. */
