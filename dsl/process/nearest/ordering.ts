@@ -4,11 +4,11 @@ export type Place = readonly number[]
 /**
  * The numbers of some places, from coarse to fine, so that every beginning of the order covers the region evenly, as
  * the max–min order does (Guinness, 2018). A box gives up the place nearest its centre, and is then halved across its
- * longest side. Places follow in the order of the sizes of their boxes.
+ * longest side. A place comes the earlier, the farther it lies from those that the boxes around it gave up.
  */
 export const coarseToFine = (places: readonly Place[]): Int32Array => {
   const order = Int32Array.from(places.keys())
-  const sizes = new Float64Array(places.length)
+  const gaps = new Float64Array(places.length).fill(Number.MAX_VALUE)
   const swap = (first: number, second: number): void => {
     const kept = order[first]
     order[first] = order[second]
@@ -25,29 +25,27 @@ export const coarseToFine = (places: readonly Place[]): Int32Array => {
       if (distance < least) [nearest, least] = [place, distance]
     }
     swap(from, nearest)
-    // A place that is alone in its box has the size that the box around it left to it.
-    sizes[order[from]] = Math.hypot(...sides) || sizes[order[from]]
-    if (sides[longest] === 0) {
-      for (let repeat = from + 1; repeat < to; repeat++) sizes[order[repeat]] = 0
-      continue
-    }
     let middle = from + 1
     for (let place = middle; place < to; place++) {
-      sizes[order[place]] = Math.sqrt(squaredDistance(places[order[place]], places[order[from]]))
-      if (places[order[place]][longest] < centre[longest]) swap(place, middle++)
+      const one = order[place]
+      gaps[one] = Math.min(gaps[one], squaredDistance(places[one], places[order[from]]))
+      if (places[one][longest] < centre[longest]) swap(place, middle++)
     }
+    // Repeats of one place cannot be halved.
+    if (sides[longest] === 0) continue
     for (const half of [
       [from + 1, middle],
       [middle, to],
     ])
       if (half[1] - half[0] > 1) boxes.push(half)
   }
-  return order.sort((first, second) => sizes[second] - sizes[first] || first - second)
+  return order.sort((first, second) => gaps[second] - gaps[first] || first - second)
 }
 
-const squaredDistance = (first: Place, second: Place): number => {
+/** Over the axes of `second`. The k-d tree passes as `first` an array that it reuses, which is as long as the widest place that it has met. */
+export const squaredDistance = (first: Place, second: Place): number => {
   let total = 0
-  for (let axis = 0; axis < first.length; axis++) total += (first[axis] - second[axis]) ** 2
+  for (let axis = 0; axis < second.length; axis++) total += (first[axis] - second[axis]) ** 2
   return total
 }
 

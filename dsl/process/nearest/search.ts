@@ -1,7 +1,9 @@
 // The search for neighbours, on the host. Each output has trees of its own, so that a scarce one is not crowded out.
 import { KdTreeMap } from '@thi.ng/geom-accel/kd-tree-map'
 import { range } from '../../tensor/shape.js'
-import { coarseToFine, type Place } from './ordering.js'
+import { coarseToFine, type Place, squaredDistance } from './ordering.js'
+
+type DistanceFn = ConstructorParameters<typeof KdTreeMap>[2]
 
 /** A prediction's further neighbours come from 1/4, 1/16, … of the values: from at most this many such levels. */
 const mostLevels = 4
@@ -51,7 +53,9 @@ class Sequence {
 
   private treeOf(size: number): KdTreeMap<Place, number> {
     const entry = (position: number): [Place, number] => [this.places[this.values[position]], position]
-    const tree = this.trees.get(size) ?? new KdTreeMap(this.places[0].length, range(size).map(entry))
+    const tree =
+      this.trees.get(size) ??
+      new KdTreeMap(this.places[0].length, range(size).map(entry), squaredDistance as DistanceFn)
     this.trees.set(size, tree)
     return tree
   }
