@@ -23,15 +23,15 @@ import { counted } from './wording.js'
 export interface Training<Traits extends string = string> {
   /** Default: the exact likelihood where there is one, else the ELBO. */
   readonly objective?: Objective<Traits>
-  /** Default: Adam for an objective that minibatches can estimate, else L-BFGS. */
+  /** Default: Adam for an objective that minibatches can estimate, else L-BFGS. A sequential process has L-BFGS up to 2000 rows. */
   readonly optimizer?: Optimizer
-  /** The most steps of the optimiser, for each start. Default 1000; on minibatches, 5000 of rows or 2000 of tasks. */
+  /** The most steps of the optimiser, for each start. Default 1000; on minibatches, 5000 of rows or 2000 of tasks, and 800 for a sequential process. */
   readonly steps?: number
-  /** Rows or tasks in a minibatch, for an objective that is a sum over them. Default 100 rows, or 16 tasks. */
+  /** Rows or tasks in a minibatch, for an objective that is a sum over them. Default 100 rows, 16 tasks, or 256 rows for a sequential process. */
   readonly batchSize?: number
   /**
    * Whether a fit to rows by an optimiser such as Adam ends before `steps`, once it has stopped gaining.
-   * Default: only if neither `steps` nor `optimizer` is given.
+   * Default: only if neither `steps` nor `optimizer` is given, and the process is not sequential.
    */
   readonly earlyStopping?: boolean
 }

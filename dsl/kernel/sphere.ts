@@ -1,5 +1,5 @@
 import type { Component } from '../component/component.js'
-import { oneOf, optional } from '../component/setting.js'
+import { optional } from '../component/setting.js'
 import type { Column, StartData } from '../component/start.js'
 import { meanAndDeviation } from '../averages.js'
 import { failure } from '../errors.js'
@@ -10,9 +10,10 @@ import { range } from '../tensor/shape.js'
 import { counted } from '../wording.js'
 import { kernelsOnInputs } from './columns.js'
 import { define, type KernelSite } from './kernel.js'
+import { maternOfOrder, maternOrder } from './matern-orders.js'
 import { maternSpectrum, radialFeature } from './spectra.js'
 import { totalVariance } from './starts.js'
-import { materns, squaredDistance } from './stationary.js'
+import { squaredDistance } from './stationary.js'
 
 /** The radius at which a degree of arc has length 1. */
 const radius = 180 / Math.PI
@@ -59,16 +60,13 @@ const lengthscaleFor = (data: StartData): number | undefined => {
 export const sphere = define({
   name: 'sphere',
   params: { variance: 1, lengthscale: 1 },
-  settings: { order: optional(oneOf(0.5, 1.5, 2.5), 1.5) },
+  settings: { order: optional(maternOrder, 1.5) },
   perColumn: [],
   zeroIfFixed: ['variance'],
   differentiable: ({ order }) => order !== 0.5,
   start: (data) => ({ variance: totalVariance(data), lengthscale: lengthscaleFor(data) }),
-  value: (x, y, { variance, lengthscale, order }, site) => {
-    const squared = squaredDistance(embedded(x, site), embedded(y, site), lengthscale)
-    if (order === 0.5) return T.mul(variance, T.exp(T.neg(T.safeSqrt(squared))))
-    return materns(2 * order)[order === 1.5 ? 'threeHalves' : 'fiveHalves'](variance, squared)
-  },
+  value: (x, y, { variance, lengthscale, order }, site) =>
+    maternOfOrder(order, variance, squaredDistance(embedded(x, site), embedded(y, site), lengthscale)),
   feature: (x, params, site) => radialFeature(maternSpectrum(params.order))(embedded(x, site), params, site),
 })
 

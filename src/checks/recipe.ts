@@ -13,6 +13,7 @@ const onMinibatches = {
   rows: { optimizer: adam({ rate: 0.02, schedule: 'cosine' }), steps: 5000, batchSize: 100 },
   tasks: { optimizer: adam({ rate: 0.002, schedule: 'cosine' }), steps: 2000, batchSize: 16 },
   // A sequential process has no weights to learn, and its few parameters need fewer and longer steps.
+  // They do not stop early: what those parameters gain is small beside the differences between minibatches.
   sequential: { optimizer: adam({ rate: 0.1, schedule: 'cosine' }), steps: 800, batchSize: 256 },
 }
 
@@ -66,6 +67,6 @@ export const recipeFor = (
     const problem = 'it is for fits to rows, and not to tasks'
     throw failure('OptionError', { place: 'fit.earlyStopping', problem, remedy: 'Leave it out, and give steps' })
   }
-  const earlyStopping = kind === 'rows' && (stopsEarly(given) ?? stopsEarly(inherited) ?? stochastic)
+  const earlyStopping = kind === 'rows' && (stopsEarly(given) ?? stopsEarly(inherited) ?? (stochastic && !isSequential))
   return { objective, optimizer, batchSize, steps: given.steps ?? inherited.steps ?? defaults.steps, earlyStopping }
 }

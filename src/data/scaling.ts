@@ -1,4 +1,5 @@
 import { labelColumnsOf } from '../../dsl/kernel/columns.js'
+import { spheresIn } from '../../dsl/kernel/sphere.js'
 import type { Likelihood } from '../../dsl/likelihood/likelihood.js'
 import type { Model } from '../../dsl/model.js'
 import { meanAndDeviation } from '../../dsl/averages.js'
@@ -55,7 +56,9 @@ const distinctPoints = (dataset: Dataset, output: NumberArray): Dataset => {
 
 export const scalingOf = (dataset: Dataset, model: Model<number>): Scaling => {
   const { standardize, targets: outputs } = model
-  const labels = standardize.x ? labelColumnsOf(model, dataset.x.shape[1]) : []
+  const width = dataset.x.shape[1]
+  // Labels and degrees mean something only as they are.
+  const asGiven = standardize.x ? [...labelColumnsOf(model, width), ...spheresIn(model, width).flat()] : []
   const { y, offset, weights } = asValues(dataset, outputs)
   const outputUnit = (output: number): Unit => {
     const own = (read: (place: number) => number): Float64Array =>
@@ -68,7 +71,7 @@ export const scalingOf = (dataset: Dataset, model: Model<number>): Scaling => {
   const points = dataset.output ? distinctPoints(dataset, dataset.output) : dataset
   return {
     x: range(points.x.shape[1]).map((column) =>
-      standardize.x && !labels.includes(column) ? unitOf(columnOf(points.x, column), points.weights?.data) : unchanged,
+      standardize.x && !asGiven.includes(column) ? unitOf(columnOf(points.x, column), points.weights?.data) : unchanged,
     ),
     y: range(outputs).map((output) => (standardize.y ? outputUnit(output) : unchanged)),
   }

@@ -135,7 +135,12 @@ export const plotSurface = (fitted: Fitted<number>, data: Data, options?: PlotSu
       marks: Plot.Markish[] = [],
     ): Promise<SVGSVGElement> => {
       const [x, y] = axes.map(({ column, span }) => ({ domain: span, label: names[column] ?? `column ${column}` }))
-      const framed = { ...requested, width: panelWidth, height, title: target ? `${name} of ${target}` : name }
+      const framed = {
+        ...requested,
+        width: panelWidth,
+        height,
+        title: target ? `${target}: ${name.toLowerCase()}` : name,
+      }
       const all = [await heatMap(values, palette, bar), ...(isCrowded ? [] : marks)]
       return chart(document, framed, { shape: 'square', grid: false, marginRight: colourBarMargin, x, y, marks: all })
     }
