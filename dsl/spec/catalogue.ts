@@ -8,6 +8,7 @@ import * as Warp from '../likelihood/warp/index.js'
 import { gaussianWithSlopes } from '../likelihood/own-noises.js'
 import * as Mean from '../mean.js'
 import { model } from '../model.js'
+import { shearedMatern } from '../models/field-kernel.js'
 import { firstLevel } from '../models/first-level.js'
 import { harmonics, line, steps } from '../models/series/parts.js'
 import * as Network from '../network/index.js'
@@ -52,6 +53,7 @@ const constructors: readonly Loose[] = [
   Kernel.sphere,
   ...[line, harmonics],
   ...[Kernel.brownian, Kernel.integratedBrownian, Kernel.oscillator],
+  (args) => shearedMatern(args as never),
   ({ parts }) => Kernel.sum(...listed(parts)),
   ({ parts }) => Kernel.product(...listed(parts)),
   ({ variance, of }) => Kernel.scale(variance)(of),

@@ -174,6 +174,7 @@ export const builtIns: Readonly<Record<string, Check>> = {
     model: model(Process.latentGp(Kernel.matern52()), Likelihood.poisson()),
   }),
   'Process.gp': checking(checkProcess, Process.gp(Kernel.rbf()), { decoupling: true }),
+  'Models.field, its kernel': checking(checkKernel, (Models.field().args.process as Process).args.kernel as Kernel),
   'Models.cnp': checking(checkProcess, Models.cnp(narrow), { duplication: true }),
   'Models.np': checking(checkProcess, Models.np(narrow), { duplication: true }),
   'Models.anp': checking(checkProcess, Models.anp(attentive), { duplication: true }),
