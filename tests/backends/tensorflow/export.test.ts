@@ -93,9 +93,8 @@ describe.skipIf(absence)('an exported model', () => {
     served.dispose()
   })
 
-  it.each([
-    ['a state-space process, whose scans run within the loop over rows', Process.stateSpace(Kernel.matern32())],
-  ])('serves %s', async (_, process) => {
+  it('serves a state-space process, whose scans run within the loop over rows', async () => {
+    const process = Process.stateSpace(Kernel.matern32())
     const fitted = await run(condition(model(process, Likelihood.gaussian({ variance: 0.1 })), wave))
     const folder = await exported(fitted, { chunkSize: 2 })
     for (const x of [[], [0.3], [2.5, -1, 0.7, 9, 1.1]])

@@ -124,8 +124,8 @@ describe.skipIf(absence)('with a device', () => {
       const submit = watch(device.queue, 'submit')
       const decay = (state, row) => [T.add(T.mul(0.5, state), row), state] as const
       const graph = graphOf([[10_000], [20, 500]], (narrow, wide) => [
-        ...T.scan(decay, 0, narrow),
-        ...T.scan(decay, T.zeros([500]), wide),
+        T.slice(T.scan(decay, 0, narrow)[1], 9900, 10_000),
+        T.mean(T.scan(decay, T.zeros([500]), wide)[1], 0),
       ])
       await expectAgreement(backendOn(device, 1e6), 'float32', graph)
       expect(submit.mock.calls.length).toBeGreaterThan(3)

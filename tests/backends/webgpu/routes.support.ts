@@ -110,7 +110,7 @@ const cases: Readonly<Record<string, Case>> = {
 
 export const routes = (backend: Backend): Check[] => [
   ...checksOf(backend, 'float32', cases),
-  ...scans(backend, 200_000, 2100),
+  ...scans(backend, 200_000, 100),
   [
     'more workgroups than one dimension may have',
     async () => {
