@@ -29,6 +29,8 @@ export const columnList = satisfying<readonly number[]>(
 export const selectColumns = (point: Tensor, columns: readonly number[], site: Site): Tensor =>
   T.stack(columns.map((column) => columnOf(point, column, 'columns', site)))
 
+const isFirstAlone = (columns: readonly number[]): boolean => String(columns) === '0'
+
 const selected = define({
   name: 'select',
   stationary: true,
@@ -39,7 +41,7 @@ const selected = define({
   value: (x, y, { columns, of }, site) => of(selectColumns(x, columns, site), selectColumns(y, columns, site)),
   feature: (x, { columns, of }, site) => of(selectColumns(x, columns, site)),
   stateSpace: ({ columns, of }, site) => {
-    if (columns.length === 1 && columns[0] === 0) return of
+    if (isFirstAlone(columns)) return of
     throw site.fault('columns', 'a state-space form is over one column', 'Select [0], or use Process.nearest')
   },
 })
@@ -49,7 +51,11 @@ const selected = define({
  *
  * @example pipe(Kernel.periodic(), Kernel.select([2]))
  */
-export const select = (columns: readonly number[]): Wrapper => ((of) => selected({ columns, of })) as Wrapper
+export const select = (columns: readonly number[]): Wrapper =>
+  ((of) => {
+    const kernel = selected({ columns, of })
+    return { ...kernel, hasStateSpace: kernel.hasStateSpace && isFirstAlone(columns) }
+  }) as Wrapper
 
 const warped = define({
   name: 'warp',

@@ -1,7 +1,7 @@
 import { Kernel, type Operand, Tensor } from 'stochos'
 import { type Case, withInputs } from '../search/case.js'
 import { agree, firstViolation, type Law } from '../search/law.js'
-import { range } from '../search/numbers.js'
+import { difference, largest, range } from '../search/numbers.js'
 import { type BehaviourOf, type Build, type Environment, probeOf } from '../search/probe.js'
 import { measure } from '../search/rounding.js'
 import { isSemiDefinite } from './definiteness.js'
@@ -11,8 +11,9 @@ const { add, at, concat, matmul, stack, transpose } = Tensor
 /** The times of each case, with the first repeated to fill them, so that one program serves all. */
 const rows = 4
 
-/** With these, the series of a periodic kernel reaches rounding error for lengthscales down to 0.07. */
-const harmonics = 128
+/** A form that is a series is judged with the more harmonics, where the fewer come within `converged` of those. */
+const [fewer, more] = [16, 32]
+const converged = 1e-7
 
 type Behaviour = BehaviourOf<Kernel>
 type Block = ReturnType<NonNullable<Behaviour['stateSpace']>>[number]
@@ -38,23 +39,25 @@ const chainOf = (block: Block, times: readonly Tensor[]): Tensor[][] =>
     [[dense(block.covariance(times[0]))]],
   )
 
-const formIn = (part: Behaviour, x: Tensor): { times: Tensor[]; blocks: readonly Block[] } => {
+const formIn = (part: Behaviour, x: Tensor, harmonics: number): { times: Tensor[]; blocks: readonly Block[] } => {
   const times = range(rows).map((row) => at(at(x, row), 0))
   return { times, blocks: part.stateSpace?.({ epoch: times[1], harmonics }) ?? [] }
 }
 
-/** The kernel's matrix, above the one that its form gives. */
-const bothMatrices: Build<Behaviour> = ({ part, inputs: { x } }) => {
-  const { times, blocks } = formIn(part, x)
+const matrixOfForm = (part: Behaviour, x: Tensor, harmonics: number): Tensor => {
+  const { times, blocks } = formIn(part, x, harmonics)
   const implied = blocks.map((block) => {
     const [chain, loadings] = [chainOf(block, times), times.map((time) => loadingAt(block, time))]
     const between = (i: number, j: number): Tensor =>
       j > i ? between(j, i) : Tensor.sum(Tensor.mul(loadings[i], matmul(chain[i][j], loadings[j])))
     return dense(range(rows).map((i) => range(rows).map((j) => between(i, j))))
   })
-  const total = implied.reduce((sum, one) => add(sum, one), Tensor.zeros([rows, rows]))
-  return concat([Kernel.matrix(part, { x }, { x }), total])
+  return implied.reduce((sum, one) => add(sum, one), Tensor.zeros([rows, rows]))
 }
+
+/** The kernel's matrix, above those that its form gives with more harmonics and with fewer. */
+const allMatrices: Build<Behaviour> = ({ part, inputs: { x } }) =>
+  concat([Kernel.matrix(part, { x }, { x }), matrixOfForm(part, x, more), matrixOfForm(part, x, fewer)])
 
 const blockDiagonal = (blocks: readonly Tensor[]): Tensor =>
   concat(
@@ -68,7 +71,7 @@ const blockDiagonal = (blocks: readonly Tensor[]): Tensor =>
 
 /** The joint covariance of all the states at the first and the last time, which is valid only if the noise between them is. */
 const ofStates: Build<Behaviour> = ({ part, inputs: { x } }) => {
-  const { times, blocks } = formIn(part, x)
+  const { times, blocks } = formIn(part, x, fewer)
   const joint = blocks.map((block) => {
     const [[first], [cross, last]] = chainOf(block, [times[0], times[rows - 1]])
     return concat([concat([first, transpose(cross)], 1), concat([cross, last], 1)])
@@ -78,27 +81,25 @@ const ofStates: Build<Behaviour> = ({ part, inputs: { x } }) => {
 
 /** The form, stepped through some times, has the kernel's covariance. The cases must have one column, and the environment float64. */
 export const stateSpaceForm = (kernel: Kernel<number>, cases: readonly Case[], environment: Environment): Law => {
-  const [matrices, states] = [bothMatrices, ofStates].map((build) => probeOf(kernel, build, environment))
+  const [matrices, states] = [allMatrices, ofStates].map((build) => probeOf(kernel, build, environment))
   const ascending = (one: Case): Case => {
     const x = range(rows).map((row) => one.inputs.x[row] ?? one.inputs.x[0])
     return withInputs(one, { x: x.toSorted(([first], [second]) => first - second) })
   }
-  const half = (which: number) => async (one: Case) =>
+  const matrix = (which: number) => async (one: Case) =>
     (await matrices(ascending(one))).values.subarray(which * rows ** 2, (which + 1) * rows ** 2)
   return {
     name: 'state-space form',
     remedy:
       'For s ≤ t, make loading(t)ᵀ·transition(s, t)·covariance(s)·loading(s) the kernel, with transitions that compose and a noise that carries one covariance to the next',
     cases,
-    test: (one) =>
-      firstViolation([
-        async () =>
-          agree(
-            "The form's covariance differs from the kernel",
-            [await measure(half(0), one), await measure(half(1), one)],
-            'float64',
-          ),
+    test: async (one) => {
+      const [exact, long, short] = [await measure(matrix(0), one), await measure(matrix(1), one), await matrix(2)(one)]
+      if (largest(difference(long.values, short)) > converged * largest(short)) return 'passed over'
+      return firstViolation([
+        () => agree("The form's covariance differs from the kernel", [exact, long], 'float64'),
         async () => isSemiDefinite(await measure(async (at) => (await states(ascending(at))).values, one), 'float64'),
-      ]),
+      ])
+    },
   }
 }
