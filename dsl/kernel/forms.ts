@@ -1,7 +1,7 @@
 // The state-space forms of the Matérn and periodic kernels. A Matérn's state is f and its derivatives, the k-th divided by
 // λᵏ, where λ = √(2ν)/lengthscale. Its transition is then a function of a = λ·(to − from) alone.
 import { type StateSpaceBlock, unchanging } from '../state-space/block.js'
-import { type Matrix, scaled, tabulated, times, total } from '../state-space/matrix.js'
+import { type Matrix, plus, scaled, tabulated, times, total } from '../state-space/matrix.js'
 import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
 import { range } from '../tensor/shape.js'
@@ -31,11 +31,11 @@ const seriesTerms = 10
 const integralsOf = (a: Tensor, decay: Tensor, highest: number): Operand[] => {
   const weights = range(highest).reduce((lower, power) => [...lower, T.mul(lower[power], a)], [T.square(decay)])
   const closed = weights.reduce<Operand>((lower, weight, k) => T.mul(0.5, T.sub(times(k || 1, lower), weight)), 1)
-  const series = range(seriesTerms).reduceRight<Operand>(
-    (rest, term) => T.add(1, T.mul(rest, T.mul(a, 2 / (highest + 2 + term)))),
-    1,
-  )
-  const top = T.withGradient(T.where(T.less(a, seriesReach), T.mul(weights[highest], a, series, 1 / (highest + 1)), closed), {
+  // Jₖ = wₖ·a·Σⱼ (2a)ʲ·k!/(k + 1 + j)!
+  const series = range(seriesTerms)
+    .reduce((lower, term) => [...lower, (2 * lower[term]) / (highest + 2 + term)], [1 / (highest + 1)])
+    .reduceRight<Operand>((rest, coefficient) => plus(coefficient, times(rest, a)), 0)
+  const top = T.withGradient(T.where(T.less(a, seriesReach), T.mul(weights[highest], a, series), closed), {
     inputs: [a],
     saved: [weights[highest]],
     rule: (gradient, [weight]) => [T.mul(gradient, weight)],

@@ -19,7 +19,7 @@ const expectSame = async (ask: (backend: Backend) => Promise<unknown>) =>
 
 describe('Process.stateSpace, in blocks', () => {
   it.each([
-    'matern52',
+    'matern32',
     'a constant, a line and white',
     'Brownian motions that begin among the times',
     'a changing season',

@@ -21,7 +21,9 @@ export const kernels: Record<string, () => Kernel> = {
   'oscillators that are under-, critically and over-damped': () =>
     Kernel.sum(...[0.2, 1, 3].map((damping) => Kernel.oscillator({ period: 4, damping }))),
   'a changing season': () =>
-    Kernel.product(Kernel.periodic({ period: 2.3, lengthscale: 1.2 }), Kernel.matern32({ lengthscale: 9 })),
+    Kernel.product(Kernel.periodic({ period: 2.3, lengthscale: 1.2 }), Kernel.matern12({ lengthscale: 9 })),
+  'a product of Matérns': () =>
+    Kernel.product(Kernel.matern32({ lengthscale: 9 }), Kernel.matern12({ lengthscale: 4 })),
   'a scaled product of sums': () =>
     Kernel.scale(0.5)(
       Kernel.product(

@@ -33,6 +33,9 @@ describe('Process.stateSpace, against the dense GP', () => {
   it('has the same prior', async () =>
     expectSame(await conditioned(smooth, { x: [], y: [] }), (one) => run(predict(one, asked, { covariance: true }))))
 
+  it('has the same likelihood where each harmonic has a state of several numbers', () =>
+    expectSame(pairOf(Kernel.product(season, Kernel.matern32({ lengthscale: 9 }))), (one) => run(evaluate(one, data))))
+
   it('takes known noise, weights and an offset for each row', async () => {
     const noise = times.map((_, row) => (row % 3 ? 0.01 * row : null))
     const rows = { ...data, noise, weights: times.map((_, row) => 1 + (row % 2)), offset: times.map(Math.cos) }
@@ -70,14 +73,20 @@ describe('Process.stateSpace, against the dense GP', () => {
     ))
 
   it('has the same components, also where a term is scaled or used twice', async () => {
-    const pair = await conditioned(Kernel.sum(Kernel.scale(3)(Kernel.sum(rough, season)), rough, trend))
-    for (const component of [0, 2, season, rough, 'mean'] as const)
+    const pair = await conditioned(Kernel.sum(Kernel.scale(3)(Kernel.sum(rough, season)), rough, Kernel.constant()))
+    for (const component of [0, 2, rough, 'mean'] as const)
       await expectSame(pair, (one) => run(predict(one, asked, { component, covariance: true })))
-    await expectSame(pair, (one) => run(predict(one, later, { component: trend, covariance: true })))
+    await expectSame(pair, (one) => run(predict(one, later, { component: season, covariance: true })))
   })
 
-  it('predicts and observes slopes', async () => {
-    const kernel = Kernel.sum(smooth, Kernel.oscillator({ period: 3 }))
+  it.each([
+    [
+      'a Matérn and an integrated Brownian motion',
+      Kernel.sum(Kernel.matern32(), Kernel.integratedBrownian({ origin: -2 })),
+    ],
+    ['an oscillator', Kernel.oscillator({ period: 3 })],
+    ['a growing season', Kernel.product(gentle, Kernel.linear({ variance: 0.1 }))],
+  ])('predicts and observes the slopes of %s', async (_, kernel) => {
     const rows = { ...data, derivative: times.map((_, row) => (row % 4 ? null : 0)) }
     await expectSame(pairOf(kernel), (one) => run(evaluate(one, rows)))
     for (const given of [data, rows])
@@ -85,7 +94,7 @@ describe('Process.stateSpace, against the dense GP', () => {
   })
 
   it('observes later rows, earlier ones, and more than it has room for', async () => {
-    let pair = await conditioned(Kernel.sum(trend, season))
+    let pair = await conditioned(Kernel.sum(rough, season))
     for (const x of [[10.2], [11, 10.2, 10.7], [3.3], [12, 13, 14, 15, 16]]) {
       pair = await Promise.all(pair.map((one) => run(observe(one, { x, y: x.map(Math.sin) }))))
       for (const points of [asked, [16, 17]]) await expectSame(pair, (one) => run(predict(one, points)))
