@@ -1,12 +1,15 @@
 // Bundles each entry point into dist/. Node takes longer to load some hundred small modules than to fit a small model.
-import { readFileSync, rmSync } from 'node:fs'
+import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { buildSync } from 'esbuild'
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'))
-// The k-d tree (Apache-2.0, Karsten Schmidt) is a few kilobytes in many modules, which would slow every import.
+// The k-d tree, a development dependency, is bundled: it is a few kilobytes in many modules, which would slow every import.
 const { dependencies, optionalDependencies, peerDependencies } = manifest
-const packages = Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })
-const external = ['stochos', 'node:*', ...packages.filter((name) => name !== '@thi.ng/geom-accel')]
+const external = [
+  'stochos',
+  'node:*',
+  ...Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies }),
+]
 
 const entries = Object.values(manifest.exports).flatMap((entry) => entry.default ?? [])
 
@@ -23,3 +26,10 @@ buildSync({
   external,
   charset: 'utf8',
 })
+
+const credit =
+  'This package includes parts of @thi.ng/geom-accel and of the @thi.ng packages that it uses, by Karsten Schmidt.'
+writeFileSync(
+  'dist/THIRD-PARTY-LICENSE',
+  `${credit}\n\n${readFileSync('node_modules/@thi.ng/geom-accel/LICENSE', 'utf8')}`,
+)
