@@ -67,7 +67,9 @@ class Prepared {
     environment: Environment,
   ): Promise<Invariant>[] {
     const numberOf = this.numbered(tensors, environment)
-    const missing = tensors.filter((tensor) => !this.invariants.has(numberOf(tensor)))
+    // Equal expressions are computed once. A second promise for one would be dropped, and its failure go unhandled.
+    const distinct = [...new Map(tensors.map((tensor) => [numberOf(tensor), tensor])).values()]
+    const missing = distinct.filter((tensor) => !this.invariants.has(numberOf(tensor)))
     const computing = missing.length > 0 ? this.compute(missing, feeds, environment) : Promise.resolve([])
     missing.forEach((tensor, place) =>
       this.invariants.set(
