@@ -71,6 +71,12 @@ export const valueMask = ({ mask, y }: Observations): Tensor | undefined => mask
 /** The weights of the rows, for each of their flat observations. */
 export const valueWeights = ({ weights, y }: Observations): Tensor | undefined => weights && forEachValue(weights, y)
 
+/** As a function of f, N(y; f, σ²)^w is a multiple of N(y; f, σ²/w). This is σ²/w. */
+export const weightedNoise = (noise: Tensor, data: Observations): Tensor => {
+  const weights = valueWeights(data)
+  return weights ? T.div(noise, weights) : noise
+}
+
 export const maskedSum = (terms: Tensor, mask: Tensor | undefined): Tensor =>
   T.sum(mask ? T.where(mask, terms, 0) : terms)
 

@@ -1,14 +1,14 @@
 import type { LowRankGaussian } from '../gaussian/gaussian.js'
 import * as Gaussian from '../gaussian/index.js'
 import { gaussianNoise } from '../likelihood/likelihood.js'
-import { valueMask } from '../points.js'
+import { valueMask, weightedNoise } from '../points.js'
 import type { LinearForm } from '../process/basis.js'
 import { linear } from '../process/process.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { vmapTree } from '../tensor/vmap.js'
 import { define, type Problem } from './objective.js'
-import { weightedNoise, withWeightTerms } from './weights.js'
+import { withWeightTerms } from './weights.js'
 
 /** One output, or all outputs if they are coupled, as Bayesian linear regression. */
 interface Regression {

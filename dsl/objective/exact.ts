@@ -1,12 +1,12 @@
 import * as Gaussian from '../gaussian/index.js'
 import { gaussianNoise } from '../likelihood/likelihood.js'
-import { maskedSum, valueMask } from '../points.js'
+import { maskedSum, valueMask, weightedNoise } from '../points.js'
 import { type Belief, logMeanExp, marginalsOf, mapDraws } from '../process/belief.js'
 import { closedForm, sequential } from '../process/process.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { define, type Problem, taskSettings } from './objective.js'
-import { weightedNoise, withWeightTerms } from './weights.js'
+import { withWeightTerms } from './weights.js'
 
 const needs = [closedForm, gaussianNoise] as const
 

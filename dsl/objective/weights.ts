@@ -2,12 +2,6 @@ import { maskedSum, type Observations, valueMask, valueWeights } from '../points
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 
-/** As a function of f, N(y; f, σ²)^w is a multiple of N(y; f, σ²/w). This is σ²/w. */
-export const weightedNoise = (noise: Tensor, data: Observations): Tensor => {
-  const weights = valueWeights(data)
-  return weights ? T.div(noise, weights) : noise
-}
-
 /** A log-density under `weightedNoise`, plus the logarithm of that multiple: Σ ½(1 − w)·log 2πσ² − ½ log w. */
 export const withWeightTerms = (logDensity: Tensor, noise: Tensor, data: Observations): Tensor => {
   const weights = valueWeights(data)

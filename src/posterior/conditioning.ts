@@ -1,6 +1,5 @@
 import { failure } from '../../dsl/errors.js'
-import { weightedNoise } from '../../dsl/objective/weights.js'
-import type { Observations } from '../../dsl/points.js'
+import { type Observations, weightedNoise } from '../../dsl/points.js'
 import { amortized, type EvalOptions, type Summary } from '../../dsl/process/process.js'
 import { zeros } from '../../dsl/tensor/creation.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
