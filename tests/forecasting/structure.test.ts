@@ -47,6 +47,12 @@ describe('the periods of a series', () => {
     expect(misled.length).toBeLessThanOrEqual(4)
   })
 
+  it('are not sought in a handful of rows, nor through a long gap', () => {
+    expect(periodsIn({ x: [3, 10, 31, 47, 52, 90], y: [1.3, 1.9, 1.4, 1.6, 1.5, 100] })).toEqual([])
+    const stray = observed([-9999, ...index(23)], (t) => (t === 22 ? 100 : 1.5), 0.3)
+    expect(periodsIn(stray).filter((period) => period > 46)).toEqual([])
+  })
+
   it('are those that are given, and no others', () => {
     const data = observed(index(120), (t) => 3 * wave(t, 12), 1)
     expect(structureIn(data, []).seasons).toEqual([])
@@ -69,4 +75,9 @@ it.each([
 ])('finds the power %s under which the noise is even', (power, inverse) => {
   const { x, y } = observed(index(300), (t) => t / 60, 0.1)
   expect(structureIn({ x, y: y.map(inverse) }).transform.power).toBe(power)
+})
+
+it('takes no logarithm whose forecasts would have a mean far above the data', () => {
+  const { x, y } = observed(index(100), () => 0, 3)
+  expect(structureIn({ x, y: y.map(Math.exp) }).transform.power).toBe(0.5)
 })

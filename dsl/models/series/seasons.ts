@@ -26,6 +26,19 @@ const mostSeasons = 4
 /** A wave that repeats less often than this cannot be told from a trend, unless its period is expected. */
 const [leastRepeats, leastExpectedRepeats] = [2.8, 1.5]
 
+/** In fewer rows than this, some period always fits. */
+const leastRows = 12
+
+/** Whether the rows go round a period. Where they come in clusters, a wave could do anything in the phases between. */
+const isCovered = ({ regression: { t } }: Found, { period }: Harmonics): boolean => {
+  const phases = t.map((time) => (time / period) % 1).sort()
+  const strays = Math.floor(t.length / 12)
+  return (
+    t[t.length - 1 - strays] - t[strays] > period &&
+    phases.every((phase, row) => (phases[row + 1] ?? 1 + phases[0]) - phase < 0.52)
+  )
+}
+
 /** What a period must gain if it is expected. */
 const leastGain = 2
 
@@ -101,6 +114,7 @@ const commonPeriods = [4, 7, 12, 24, 365.25 / 7, 365.25]
 /** The seasons that a regression's residuals show, and the regression with their waves. */
 export const findSeasons = (regression: Regression, search: PeriodSearch): Pick<Found, 'regression' | 'seasons'> => {
   const { given, expected } = search
+  if (!given && regression.t.length < leastRows) return { regression, seasons: [] }
   const highest = highestFrequency(regression.t)
   let found: Found = { regression, spectrum: spectrumOf(regression.t, regression.innovations, highest), seasons: [] }
   const canShow = (period: number): boolean =>
@@ -115,7 +129,7 @@ export const findSeasons = (regression: Regression, search: PeriodSearch): Pick<
   if (given) return found
   while (found.seasons.length < mostSeasons && !isExact(found)) {
     const season = nextFromSpectrum(found, search)
-    const next = season?.orders.length ? withSeason(found, season) : undefined
+    const next = season?.orders.length && isCovered(found, season) ? withSeason(found, season) : undefined
     if (!season || !next || isSlight(next)) break
     found = next
     // If that was a day, a week has power at many harmonics, each of which would pass for a period.
@@ -129,5 +143,5 @@ export const findSeasons = (regression: Regression, search: PeriodSearch): Pick<
     commonPeriods.filter(canShow).map((period) => tested(found, period)),
     leastGain,
   )
-  return common ? withSeason(found, common) : found
+  return common && isCovered(found, common) ? withSeason(found, common) : found
 }

@@ -1,6 +1,6 @@
 // The transform of y under which a series is likeliest.
 import { meanAndDeviation } from '../../averages.js'
-import { logLikelihoodOf, type Problem, regress, type Regression } from './regression.js'
+import { logLikelihoodOf, noiseVariance, type Problem, regress, type Regression } from './regression.js'
 
 /** z = y at a power of 1, and otherwise Box and Cox's transform of u = (y + shift)/scale: log u, or 2(√u − 1). */
 export interface Transform {
@@ -17,6 +17,9 @@ const transformed = ({ power, shift, scale }: Transform, y: number): number =>
 export const untransformed = ({ power, shift, scale }: Transform, z: number): number =>
   power === 1 ? z : scale * (power === 0 ? Math.exp(z) : Math.max(0, 1 + z / 2) ** 2) - shift
 
+/** Fewer rows than this cannot show that y varies more where it is higher. */
+const leastRows = 10
+
 /** Counts that come as low as this may come to 0 later. */
 const fewCounts = 20
 
@@ -24,7 +27,8 @@ const fewCounts = 20
 export const transformsFor = (values: Float64Array): Transform[] => {
   const { mean, deviation } = meanAndDeviation(values)
   const zeros = values.filter((y) => y === 0).length
-  if (deviation === 0 || zeros > values.length / 5 || values.some((y) => y < 0)) return [none]
+  if (values.length < leastRows || deviation === 0 || zeros > values.length / 5 || values.some((y) => y < 0))
+    return [none]
   const least = values.reduce((low, y) => (y > 0 && y < low ? y : low), Infinity)
   const shift = least <= fewCounts && values.every(Number.isInteger) ? 1 : zeros > 0 ? least : 0
   const root: Transform = { power: 0.5, shift, scale: mean + shift }
@@ -33,6 +37,9 @@ export const transformsFor = (values: Float64Array): Transform[] => {
 
 /** What a transform must gain, in nats. */
 const transformCost = 2
+
+/** Where log y is less certain than this one row ahead, the mean of a forecast, exp(m + v/2), is far above all the data. */
+const mostLogVariance = 1
 
 export interface Transformed {
   readonly transform: Transform
@@ -57,6 +64,8 @@ export const underBestTransform = (transforms: readonly Transform[], { y: values
         0,
       )
       const evidence = logLikelihoodOf(regression) + logJacobian - (power === 1 ? 0 : transformCost)
-      return { transform, centre, spread, regression, evidence }
+      const step = spread ** 2 * noiseVariance(regression) * Math.exp(regression.filter.logDeterminant / values.length)
+      return { transform, centre, spread, regression, evidence, step }
     })
+    .filter(({ transform, step }) => transform.power > 0 || step < mostLogVariance)
     .reduce((best, next) => (next.evidence > best.evidence ? next : best))
