@@ -21,7 +21,7 @@ it.each(['Kernel.periodic', 'Kernel.arcCosine of order 1', 'Likelihood.poisson',
 it.each(Object.entries({ Kernel, Likelihood, Implicit, Encoder, Process, Objective }))(
   'no member of %s is left out',
   (space, members) => {
-    const tools = /^(define|defineLayer|defineMap|matrix|terms|fourierFeature|drawFrom)$|istance$|Monoid$/
+    const tools = /^(define|defineLayer|defineMap|matrix|terms|fourierFeature|drawFrom|table)$|istance$|Monoid$/
     const listed = Object.keys(builtIns).flatMap((name) => (name.startsWith(`${space}.`) ? name.split(/\W+/) : []))
     expect(Object.keys(members).filter((name) => !tools.test(name) && !listed.includes(name))).toEqual([])
   },

@@ -122,11 +122,12 @@ export const scanCases = (scan: Scan): Record<string, Case> => ({
       vmapAll((some) => vmapAll(([start, own]) => network(scan, start, own, weights), some), [starts, rows]),
   },
   'scan of a large batch, whose gradient has a wide step': {
-    shapes: [
-      [3, 6, 6],
-      [2, 6, 6],
-    ],
-    build: (starts, rows) => vmapAll(([start]) => matrices(scan, start, rows), [starts]),
+    shapes: [[3, 10, 10], [2]],
+    build: (starts, rows) => {
+      // The product counts towards the size of the step, and then folds away.
+      const step = (state: Tensor, row: Tensor) => [T.mul(row, T.matmul(T.eye(10), state)), row] as const
+      return vmapAll(([start]) => scan(step, start, rows), [starts])
+    },
   },
   'scan of a large batch of wide steps': {
     shapes: networkShapes(17, 3),
