@@ -1,4 +1,4 @@
-import { range, type Shape, sizeOf } from './shape.js'
+import type { Shape } from './shape.js'
 
 /** Numbers in row-major order, with their shape. */
 export interface NumberArray {
@@ -30,10 +30,15 @@ export const fromNested = (value: unknown): NumberArray | undefined => {
 }
 
 export const toNested = ({ shape, data }: NumberArray): Nested => {
-  if (shape.length <= 1) return shape.length === 0 ? data[0] : Array.from(data)
-  const inner = shape.slice(1)
-  const step = sizeOf(inner)
-  return range(shape[0]).map((row) => toNested({ shape: inner, data: data.subarray(row * step, (row + 1) * step) }))
+  let next = 0
+  // Data of a million rows come through here, so it is a plain loop that makes no view of a row.
+  const read = (depth: number): Nested => {
+    if (depth === shape.length) return data[next++]
+    const list = new Array<Nested>(shape[depth])
+    for (let place = 0; place < list.length; place++) list[place] = read(depth + 1)
+    return list
+  }
+  return read(0)
 }
 
 /** An empty JavaScript list takes about the memory of this many numbers. */
