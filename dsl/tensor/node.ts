@@ -146,6 +146,24 @@ export const scalar = (value: number): Tensor => node({ kind: 'scalar', value },
 export const input = (name: string, shape: Shape, sizes?: readonly Size[]): Tensor =>
   node({ kind: 'input', name, sizes }, [], shape)
 
+const placeholderName = 'placeholder'
+
+/** The argument with which `vmap` or `scan` calls a function. It is known by its identity, and they replace it. */
+export const placeholder = (shape: Shape): Tensor => input(placeholderName, shape)
+
+/** A placeholder that is left in a program has no numbers, and would read as zeros. */
+export const refusePlaceholders = (roots: readonly Tensor[]): void => {
+  if (
+    !topologicalOrder(roots).some(({ operation }) => operation.kind === 'input' && operation.name === placeholderName)
+  )
+    return
+  throw shapeError(
+    'vmap or Tensor.scan',
+    'a tensor that was made inside its function is used outside it',
+    'Return that tensor from the function, in place of keeping it in an outer variable',
+  )
+}
+
 export const tensorOf = (operation: string, operand: Operand): Tensor => {
   if (typeof operand === 'number') return scalar(operand)
   if (isTensor(operand)) return operand

@@ -1,15 +1,6 @@
 import { broadcast, moveAxis, reshape } from './movement.js'
-import { node, type ScanOperation, type Tensor, topologicalOrder } from './node.js'
-import {
-  type Binding,
-  bindingsOf,
-  partsOf,
-  placeholder,
-  reachedFrom,
-  resultsOf,
-  scanOf,
-  stepResultsOf,
-} from './scan-node.js'
+import { node, placeholder, type ScanOperation, type Tensor, topologicalOrder } from './node.js'
+import { type Binding, bindingsOf, partsOf, reachedFrom, resultsOf, scanOf, stepResultsOf } from './scan-node.js'
 import { sizeOf } from './shape.js'
 
 /** The batched form of each result that depends on a member, from the batch of each member. */

@@ -1,17 +1,8 @@
 import { zeros } from './creation.js'
 import { add, mul } from './elementwise.js'
-import type { ScanOperation, Tensor } from './node.js'
+import { placeholder, type ScanOperation, type Tensor } from './node.js'
 import { sumOfAll } from './reduction.js'
-import {
-  type Binding,
-  bindingsOf,
-  partsOf,
-  placeholder,
-  reachedFrom,
-  resultsOf,
-  scanOf,
-  withHistory,
-} from './scan-node.js'
+import { type Binding, bindingsOf, partsOf, reachedFrom, resultsOf, scanOf, withHistory } from './scan-node.js'
 
 export type Differentiate = (value: Tensor, variables: readonly Tensor[]) => Tensor[]
 

@@ -2,7 +2,6 @@ import { postOrder } from '../graph.js'
 import { lookup } from '../lookup.js'
 import { broadcast } from './movement.js'
 import { dependents, input, node, type ScanOperation, type Tensor, topologicalOrder } from './node.js'
-import type { Shape } from './shape.js'
 
 /** A parameter of a scan's step, and the tensor outside the scan that gives its values. */
 export interface Binding {
@@ -20,8 +19,6 @@ export interface ScanParts extends Pick<ScanOperation, 'length' | 'reverse' | 'b
   readonly invariants: readonly Binding[]
   readonly outputs: readonly Tensor[]
 }
-
-export const placeholder = (shape: Shape): Tensor => input('a tensor of the step of a scan, used outside it', shape)
 
 export const parameterName = (place: number): string => `parameter ${place}`
 

@@ -1,9 +1,18 @@
 import { mapValues } from '../lookup.js'
 import { quote } from '../wording.js'
 import { zeros } from './creation.js'
-import { dependents, isTensor, node, type Operand, type Tensor, tensorOf, topologicalOrder } from './node.js'
+import {
+  dependents,
+  isTensor,
+  node,
+  type Operand,
+  placeholder,
+  type Tensor,
+  tensorOf,
+  topologicalOrder,
+} from './node.js'
 import { min } from './reduction.js'
-import { placeholder, scanOf, stepResultsOf, withHistory } from './scan-node.js'
+import { scanOf, stepResultsOf, withHistory } from './scan-node.js'
 import { sameShape, shapeError, showShape } from './shape.js'
 
 /** The same nested lists and records, with a tensor for each number or tensor. */
@@ -67,11 +76,18 @@ export const scan = <State, Input, Output>(
   step: (state: Tensors<State>, input: Tensors<Input>) => readonly [Operands<NoInfer<State>>, Output],
   start: State,
   inputs: Input,
-  { reverse = false }: { readonly reverse?: boolean } = {},
+  options: { readonly reverse?: boolean } = {},
 ): [Tensors<State>, Tensors<Output>] => {
   const usage = 'Write Tensor.scan((state, input) => [nextState, output], start, inputs)'
   if (typeof step !== 'function')
     throw shapeError('scan', `expected a function, got ${isTensor(step) ? 'a tensor' : quote(step)}`, usage)
+  const { reverse = false, ...others } = options
+  if (typeof options !== 'object' || typeof reverse !== 'boolean' || Object.keys(others).length > 0)
+    throw shapeError(
+      'scan',
+      `${JSON.stringify(options)} are not its options`,
+      'Give { reverse: true }, or leave them out',
+    )
   const [starts, rows] = [leavesOf(start, 'state'), leavesOf(inputs, 'inputs')]
   const length = lengthOf(rows)
   const states = [...starts.values()].map((value) => ({ value, parameter: placeholder(value.shape) }))
@@ -95,6 +111,8 @@ export const scan = <State, Input, Output>(
   const guards = [...within(stepResultsOf(parts))].filter(({ operation }) => operation.kind === 'guard')
   const whole = withHistory({ ...parts, outputs: [...outputs, ...guards.map(({ operands }) => min(operands[1]))] })
   const inside = within(stepResultsOf(whole))
+  if ([...inside].some(({ operation, operands }) => operation.kind === 'input' && operands.length > 0))
+    throw shapeError('scan', 'a table depends on the state or the input of the step', 'Make the table outside the scan')
   const results = scanOf(whole, (x) => !inside.has(x))
   const count = states.length + outputs.length
   const guarded = results

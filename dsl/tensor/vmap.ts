@@ -6,10 +6,10 @@ import { matmul, solveTriangular } from './linear-algebra.js'
 import { broadcast, concat, moveAxis, reshape, transpose } from './movement.js'
 import {
   type GradientRule,
-  input,
   isTensor,
   node,
   type Operand,
+  placeholder,
   shapeOf,
   type Tensor,
   tensorOf,
@@ -116,7 +116,7 @@ export const vmapAll = (
     const problem = `shapes ${shapes.map(showShape).join(' and ')} have no common first axis`
     throw shapeError('vmap', problem, 'Give tensors with equally many rows')
   }
-  const members = batches.map(({ shape }) => input('a member of a vmap, used outside it', shape.slice(1)))
+  const members = batches.map(({ shape }) => placeholder(shape.slice(1)))
   const results = apply(members).map((result) => tensorOf('vmap', result))
   const batched = batchGraph(results, new Map(members.map((member, place) => [member, batches[place]])), count)
   return results.map((result, place) => batched[place] ?? broadcast(result, [count, ...result.shape]))

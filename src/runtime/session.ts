@@ -3,7 +3,7 @@ import { mapValues } from '../../dsl/lookup.js'
 import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { epsilonInput, jitterInput } from '../../dsl/tensor/factorize.js'
 import * as T from '../../dsl/tensor/index.js'
-import type { Tensor } from '../../dsl/tensor/node.js'
+import { refusePlaceholders, type Tensor } from '../../dsl/tensor/node.js'
 import { counterLimit, roundInput, seedInput } from '../../dsl/tensor/random.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'
 import type { Backend, RunQueue } from '../backends/backend.js'
@@ -99,7 +99,9 @@ export class Session<Name extends string> {
     level: string = '',
   ): Opener<Name> {
     const { backend, precision, seed } = environment
-    const guards = guardsOf([...Object.values<Tensor>(outputs), ...Object.values(updates)])
+    const roots = [...Object.values<Tensor>(outputs), ...Object.values(updates)]
+    refusePlaceholders(roots)
+    const guards = guardsOf(roots)
     const flags = guards.length > 0 ? T.stack(guards.map(({ sound }) => sound)) : T.constant(1)
     const { program: withTables, iterations } = withoutIterations({
       precision,

@@ -1,4 +1,4 @@
-import { cpu, fit, Implicit, Models, predict, reference, run, Tensor } from 'stochos'
+import { cpu, fit, Implicit, Models, predict, Process, reference, run, Tensor } from 'stochos'
 import { describe, expect, it } from 'vitest'
 import { expectClose } from '../support/expectations.support.js'
 import { valueOf } from './evaluate.support.js'
@@ -84,7 +84,22 @@ it.each([
   ],
   [() => scan(((x) => x) as never, 0, iota(2)), /did not return a pair/],
   [() => scan(constant(1) as never, 0, iota(2)), /expected a function, got a tensor/],
+  [() => scan((x) => [x, null], 0, iota(2), { revers: true } as never), /revers.*not its options/],
+  [() => scan((x) => [x, null], 0, iota(2), true as never), /true are not its options/],
+  [
+    () => scan((x) => [Process.table({ name: 'x', shape: [], from: [x], compute: () => [1] }), null], 0, iota(2)),
+    /a table depends on/,
+  ],
 ])('names what is wrong with a scan: %#', (build, message) => expect(build).toThrow(message))
+
+it.each([(f) => scan((_, x) => [f(x), null], 0, iota(2)), (f) => Tensor.vmap(f)(iota(2))])(
+  'refuses a tensor that has left its function: %#',
+  async (transform) => {
+    let kept
+    transform((x) => (kept = add(x, 1)))
+    await expect(valueOf(() => kept)).rejects.toThrow(/made inside its function is used outside/)
+  },
+)
 
 it('lets a long simulator be an implicit prior', async () => {
   // x is an initial temperature, which cools to a random level at a random rate.
