@@ -1,3 +1,5 @@
+import type { StateSpaceBlock } from '../state-space/block.js'
+import { scaled } from '../state-space/matrix.js'
 import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
 import { range } from '../tensor/shape.js'
@@ -42,6 +44,36 @@ const ringing = (a: Tensor, damping: Tensor): { even: Tensor; odd: Tensor } => {
   }
 }
 
+/** The state is f, and its slope by the phase. */
+const blockOf = ({ variance, period, damping }: Record<'variance' | 'period' | 'damping', Tensor>): StateSpaceBlock => {
+  const phaseOf = (from: Tensor, to: Tensor): Tensor => T.mul(T.sub(to, from), T.div(2 * Math.PI, period))
+  const transition = (from: Tensor, to: Tensor): Tensor[][] => {
+    const { even, odd } = ringing(phaseOf(from, to), damping)
+    return [
+      [T.add(even, T.mul(damping, odd)), odd],
+      [T.neg(odd), T.sub(even, T.mul(damping, odd))],
+    ]
+  }
+  return {
+    covariance: () => [
+      [variance, 0],
+      [0, variance],
+    ],
+    transition,
+    // I − A·Aᵀ, rewritten by det A = e^(−2ζa) so that each term has a factor ζa. Its rounding error then shrinks with the step.
+    noise: (from, to) => {
+      const [[ofValue, odd], [, ofSlope]] = transition(from, to)
+      const lost = T.neg(T.expm1(T.mul(-2, damping, phaseOf(from, to))))
+      const driven = T.mul(2, damping, odd)
+      const cross = T.mul(driven, odd)
+      return scaled(variance, [
+        [T.sub(lost, T.mul(driven, ofValue)), cross],
+        [cross, T.add(lost, T.mul(driven, ofSlope))],
+      ])
+    },
+  }
+}
+
 /**
  * A damped harmonic oscillator that is driven by white noise. For a = 2π·|x − x′|/period, the damping ratio ζ and
  * η = √(1 − ζ²), it is variance·e^(−ζa)·(cos ηa + ζ/η·sin ηa). Below a damping of 1 it rings for about 1/(2πζ) cycles; at 1
@@ -75,18 +107,5 @@ export const oscillator = define({
     const wave = fourierFeature(x, T.mul(relative, randomSigns(random, x.shape), T.div(2 * Math.PI, period)), random)
     return T.mul(T.safeSqrt(variance), T.sqrt(weight), wave)
   },
-  // The state is f, and its slope by the phase.
-  stateSpace: ({ variance, period, damping }) => ({
-    covariance: () => [
-      [variance, 0],
-      [0, variance],
-    ],
-    transition: (from, to) => {
-      const { even, odd } = ringing(T.mul(T.sub(to, from), T.div(2 * Math.PI, period)), damping)
-      return [
-        [T.add(even, T.mul(damping, odd)), odd],
-        [T.neg(odd), T.sub(even, T.mul(damping, odd))],
-      ]
-    },
-  }),
+  stateSpace: (params) => blockOf(params),
 })

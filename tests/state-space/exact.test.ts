@@ -57,8 +57,11 @@ describe('Process.stateSpace, against the dense GP', () => {
     await expectSame(pair, (one) => run(predict(one, asked, { covariance: true })))
   })
 
-  it('keeps its gradient in float32, where a lengthscale is thousands of gaps long', async () => {
-    const [series] = pairOf(Kernel.matern52({ lengthscale: 2000 }), 0.01, Mean.zero())
+  it.each([
+    ['a lengthscale', Kernel.matern52({ lengthscale: 2000 })],
+    ["an oscillator's period", Kernel.oscillator({ period: 30_000, damping: 0.3, variance: 100 })],
+  ])('keeps its gradient in float32, where %s is thousands of gaps long', async (_, kernel) => {
+    const [series] = pairOf(kernel, 0.01, Mean.zero())
     const rows = observed(range(5000, Number), (time) => Math.sin(time / 1000), 0.1)
     const [single, double] = [
       await run(evaluate(series, rows, { precision: 'float32' })),
