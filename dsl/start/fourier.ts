@@ -38,15 +38,27 @@ const fourierTransform = (real: Float64Array, imaginary: Float64Array): void => 
  */
 export const fastPeriodogram = (t: Float64Array, y: Float64Array, length: number, count: number): Float64Array => {
   const size = 2 ** Math.ceil(Math.log2(4 * count))
-  const [real, imaginary] = [new Float64Array(size), new Float64Array(size)]
+  // The grid is real, so one transform of half its size serves: of z = its even nodes + i·its odd nodes.
+  const half = size / 2
+  const parts = [new Float64Array(half), new Float64Array(half)]
   t.forEach((time, row) => {
     const position = (time * size) / length
-    real[Math.floor(position)] += (1 - (position % 1)) * y[row]
-    real[Math.floor(position) + 1] += (position % 1) * y[row]
+    const node = Math.floor(position)
+    parts[node & 1][node >> 1] += (1 - (position - node)) * y[row]
+    parts[(node + 1) & 1][(node + 1) >> 1] += (position - node) * y[row]
   })
+  const [real, imaginary] = parts
   fourierTransform(real, imaginary)
-  return real.subarray(0, count).map((value, k) => {
+  const power = new Float64Array(count)
+  for (let k = 0; k < count; k++) {
+    // Twice the sum is Zₖ + Z̄₋ₖ − i·exp(2i·angle)·(Zₖ − Z̄₋ₖ).
+    const mirror = k && half - k
     const angle = (Math.PI * k) / size
-    return (value ** 2 + imaginary[k] ** 2) * (k && (angle / Math.sin(angle)) ** 4)
-  })
+    const [cos, sin] = [Math.cos(2 * angle), Math.sin(2 * angle)]
+    const [a, b] = [imaginary[k] + imaginary[mirror], real[mirror] - real[k]]
+    const square =
+      (real[k] + real[mirror] + cos * a - sin * b) ** 2 + (imaginary[k] - imaginary[mirror] + sin * a + cos * b) ** 2
+    power[k] = (square / 4) * (k && (angle / Math.sin(angle)) ** 4)
+  }
+  return power
 }

@@ -1,4 +1,5 @@
 // Observations in the order of their times.
+import { ascendingOrder } from '../order.js'
 import { table } from '../tables.js'
 import * as T from '../tensor/index.js'
 import type { Operand, Tensor } from '../tensor/node.js'
@@ -43,16 +44,6 @@ export const zipped = (first: Row, second: Row, combine: (first: Tensor, second:
 }
 
 export const concatenated = (first: Row, second: Row): Row => zipped(first, second, (...fields) => T.concat(fields))
-
-const ascendingOrder = (times: Float64Array): Uint32Array => {
-  const order = new Uint32Array(times.length)
-  let isSorted = true
-  for (let place = 1; place < times.length; place++) {
-    order[place] = place
-    isSorted &&= times[place - 1] <= times[place]
-  }
-  return isSorted ? order : order.sort((first, second) => times[first] - times[second] || first - second)
-}
 
 /** The positions of some times in ascending order. Equal ones keep their order, and those whose `mask` is 0 come last. */
 export const orderOf = (times: Tensor, mask?: Tensor): Tensor =>
