@@ -2,9 +2,10 @@ import { Kernel, type Operand, Tensor } from 'stochos'
 import { type Case, withInputs } from '../search/case.js'
 import { agree, firstViolation, type Law } from '../search/law.js'
 import { difference, largest, range } from '../search/numbers.js'
-import { type BehaviourOf, type Build, type Environment, probeOf } from '../search/probe.js'
+import { type BehaviourOf, type Build, type Environment, type Probe, probeOf } from '../search/probe.js'
 import { measure } from '../search/rounding.js'
 import { isSemiDefinite } from './definiteness.js'
+import { finiteness, gradients } from './numerics.js'
 
 const { add, at, concat, matmul, stack, transpose } = Tensor
 
@@ -59,6 +60,8 @@ const matrixOfForm = (part: Behaviour, x: Tensor, harmonics: number): Tensor => 
 const allMatrices: Build<Behaviour> = ({ part, inputs: { x } }) =>
   concat([Kernel.matrix(part, { x }, { x }), matrixOfForm(part, x, more), matrixOfForm(part, x, fewer)])
 
+const ofForm: Build<Behaviour> = ({ part, inputs: { x } }) => matrixOfForm(part, x, fewer)
+
 const blockDiagonal = (blocks: readonly Tensor[]): Tensor =>
   concat(
     blocks.map((block, row) =>
@@ -79,7 +82,10 @@ const ofStates: Build<Behaviour> = ({ part, inputs: { x } }) => {
   return blockDiagonal([Tensor.zeros([1, 1]), ...joint])
 }
 
-/** The form, stepped through some times, has the kernel's covariance. The cases must have one column, and the environment float64. */
+/**
+ * The form, stepped through some times, has the kernel's covariance, and sound gradients by the parameters, which a fit takes
+ * from the form alone. The cases must have one column, and the environment float64.
+ */
 export const stateSpaceForm = (kernel: Kernel<number>, cases: readonly Case[], environment: Environment): Law => {
   const [matrices, states] = [allMatrices, ofStates].map((build) => probeOf(kernel, build, environment))
   const ascending = (one: Case): Case => {
@@ -88,10 +94,16 @@ export const stateSpaceForm = (kernel: Kernel<number>, cases: readonly Case[], e
   }
   const matrix = (which: number) => async (one: Case) =>
     (await matrices(ascending(one))).values.subarray(which * rows ** 2, (which + 1) * rows ** 2)
+  const withGradient = probeOf(kernel, ofForm, environment, { gradient: true })
+  const byParameters: Probe = async (one) => {
+    const reading = await withGradient(ascending(one))
+    return { ...reading, gradient: { ...reading.gradient, inputs: {} } }
+  }
+  const numerics = [finiteness, gradients].map((law) => law(byParameters, cases))
   return {
     name: 'state-space form',
     remedy:
-      'For s ≤ t, make loading(t)ᵀ·transition(s, t)·covariance(s)·loading(s) the kernel, with transitions that compose and a noise that carries one covariance to the next',
+      'For s ≤ t, make loading(t)ᵀ·transition(s, t)·covariance(s)·loading(s) the kernel, with transitions that compose and a noise that carries one covariance to the next. For a gradient, look in the form for a Tensor.stopGradient, or a root or a division at a step of 0',
     cases,
     test: async (one) => {
       const [exact, long, short] = [await measure(matrix(0), one), await measure(matrix(1), one), await matrix(2)(one)]
@@ -99,6 +111,7 @@ export const stateSpaceForm = (kernel: Kernel<number>, cases: readonly Case[], e
       return firstViolation([
         () => agree("The form's covariance differs from the kernel", [exact, long], 'float64'),
         async () => isSemiDefinite(await measure(async (at) => (await states(ascending(at))).values, one), 'float64'),
+        ...numerics.map((law) => () => law.test(one)),
       ])
     },
   }

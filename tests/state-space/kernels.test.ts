@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest'
+import { checkKernel } from '../../properties/index.js'
 import {
   condition,
   fit,
@@ -11,6 +12,7 @@ import {
   predict,
   Process,
   run,
+  Tensor,
 } from '../../src/index.js'
 import { expectClose } from '../support/expectations.support.js'
 import { observed, range } from '../support/random.support.js'
@@ -95,5 +97,33 @@ describe('a series with more rows than a fit samples for its starts', () => {
   it('is not warned of a lengthscale that is longer than its gaps', async () => {
     const fitted = await run(fit(series(Kernel.matern32({ lengthscale: Param.fixed(1) })), rows, { steps: 2 }))
     expect(fitted.warnings.map(({ code }) => code)).not.toContain('short-lengthscale')
+  })
+})
+
+describe('the law of state-space forms', () => {
+  it.each([
+    [
+      'The gradient by kernel.rate gives a slope',
+      (rate: Tensor, step: Tensor) => Tensor.mul(Tensor.stopGradient(rate), step),
+    ],
+    [
+      'The gradient by kernel.rate is NaN',
+      (rate: Tensor, step: Tensor) => Tensor.sqrt(Tensor.square(Tensor.mul(rate, step))),
+    ],
+  ])('catches a form whose values alone are right: %s', async (phrase, exponent) => {
+    const kernel = Kernel.define({
+      name: 'decay',
+      params: { rate: 1 },
+      value: (x, y, { rate }) => Tensor.exp(Tensor.mul(-1, rate, Kernel.distance(x, y))),
+      stateSpace: ({ rate }) => ({
+        covariance: () => [[1]],
+        transition: (from, to) => [[Tensor.exp(Tensor.neg(exponent(rate, Tensor.sub(to, from))))]],
+      }),
+    })
+    const { laws } = await run(checkKernel(kernel(), { columns: [1], cases: 24 }))
+    const broken = laws
+      .filter(({ passed }) => !passed)
+      .map(({ name, counterexample }) => [name, counterexample?.problem])
+    expect(broken).toEqual([['state-space form', expect.stringContaining(phrase)]])
   })
 })
