@@ -50,6 +50,11 @@ const checked = (given: StateSpaceBlock, { epoch, fault }: FormSite): Block => {
     const usage = 'Return { covariance: (time) => rows, transition: (from, to) => rows }, or a list of those'
     throw fault('', `its state-space form is ${quote(given)}`, usage)
   }
+  const constant = (['noise', 'loading'] as const).find((key) => given[key] && typeof given[key] !== 'function')
+  if (constant) {
+    const problem = `the ${constant} of its state-space form is ${quote(given[constant])}`
+    throw fault('', problem, 'Give a function that returns it, or leave it out')
+  }
   const block = completed(given)
   const covariance: unknown = block.covariance(epoch)
   const size = Array.isArray(covariance) ? Math.max(1, covariance.length) : 1

@@ -11,6 +11,7 @@ import { extendTo } from '../posterior/extension.js'
 import { readOptions, type Verb, verb, type VerbOptions } from '../runtime/verb.js'
 import { atFirstStart, isScaledToData, statisticsIfUnfitted } from '../starts/conditioning.js'
 import { withWarpStarts } from '../starts/warp.js'
+import { tooFewHarmonics } from '../warnings/harmonics.js'
 import { afterConditioning } from '../warnings/inputs.js'
 
 /** A union of models has the traits of all its members, so any of these traits means that conditioning may work. */
@@ -25,8 +26,8 @@ type Refusal<Traits extends string> = [typeof variational, Conditionable<Traits>
 /** It is distributive, since only such a type is checked by the constraint of a generic argument. */
 type Verdict<Sentence> = Sentence extends string ? (string extends Sentence ? 'possible' : Sentence) : never
 
-/** Whether defaults suit this many rows is not asked again when fewer are added, which would read all the earlier ones. */
-const rowsToKnowScale = 4096
+/** To ask whether the defaults suit the data reads all the rows. From this many on, `observe` asks only at each power of 2. */
+const rowsToKnowScale = 32
 
 const conditioningVerb =
   (name: string, keepEarlier: boolean) =>
@@ -50,11 +51,14 @@ const conditioningVerb =
       const startsFromData = isScaledToData(named.model)
       const warped = startsFromData ? withWarpStarts(named, all, environment, false) : named
       const earlierRows = keepEarlier && before.conditioning ? rowCount(before.conditioning.data) : 0
-      const isScaleKnown = !startsFromData && earlierRows > Math.max(rowsToKnowScale, rowCount(given))
+      const isScaleKnown =
+        !startsFromData && earlierRows >= rowsToKnowScale && Math.clz32(earlierRows) === Math.clz32(rowCount(all))
       const statistics = isScaleKnown ? undefined : statisticsIfUnfitted(warped, all, environment)
       const started = statistics && startsFromData ? atFirstStart(warped, statistics, environment) : warped
       const standing = isScaleKnown ? (before.warnings ?? []).filter(({ code }) => code === 'not-fitted') : []
-      const warnings = [...afterConditioning(named, data, statistics), ...standing]
+      // A fit, or an earlier conditioning, has already judged the harmonics.
+      const truncated = before.environment ? [] : tooFewHarmonics(named.model)
+      const warnings = [...afterConditioning(named, data, statistics), ...standing, ...truncated]
       await dueTurn()
       // A summary belongs to the values that it was made with.
       const extended =

@@ -15,7 +15,7 @@ export const tooFewHarmonics = (model: Model<number>): Warning[] => {
     return periodicLengthscalesIn(kernel).flatMap((lengthscale): Warning[] => {
       const share = sharesLeftOut(lengthscale)[harmonics]
       if (!(share > warnedShare)) return []
-      const message = `At the fitted ${lookup(paths, lengthscale)}, ${(100 * share).toFixed(1)}% of that kernel's variance lies beyond the process's ${harmonics} harmonics. The fit is exact for the smoother kernel that is left. To follow finer detail within the period, give the process harmonics: ${harmonicsWithin(lengthscale, warnedShare)} or more.`
+      const message = `At this ${lookup(paths, lengthscale)}, ${(100 * share).toFixed(1)}% of that kernel's variance lies beyond the process's ${harmonics} harmonics. The results are exact for the smoother kernel that is left. To follow finer detail within the period, give the process harmonics: ${harmonicsWithin(lengthscale, warnedShare)} or more.`
       return [{ code: 'few-harmonics', message }]
     })
   })

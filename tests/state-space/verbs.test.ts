@@ -95,6 +95,34 @@ describe('the verbs, on Process.stateSpace', () => {
     expect((await fitted(2)).warnings).toEqual([])
   })
 
+  it('warn once of too few harmonics when they condition with no fit', async () => {
+    const first = await run(
+      condition(model(Process.stateSpace(Kernel.periodic(), { harmonics: 1 }), Likelihood.gaussian()), data),
+    )
+    for (const { warnings } of [first, await run(observe(first, { x: [], y: [] }))])
+      expect(warnings.map(({ code }) => code)).toEqual(['few-harmonics'])
+  })
+
+  it('take starts from all the rows of a model with defaults only as their number passes a power of 2', async () => {
+    let reads = 0
+    const start = () => ({ variance: ++reads })
+    const kernel = Kernel.define({
+      name: 'counting',
+      params: { variance: 1 },
+      start,
+      value: (_, __, { variance }) => variance,
+      stateSpace: ({ variance }) => ({ covariance: () => [[variance]], transition: () => [[1]] }),
+    })
+    let fitted = await run(condition(series(kernel()), { x: range(61, Number), y: range(61, Math.sin) }))
+    const wereRead: boolean[] = []
+    for (const time of [61, 62, 63, 64]) {
+      reads = 0
+      fitted = await run(observe(fitted, { x: [time], y: [0] }))
+      wereRead.push(reads > 0)
+    }
+    expect(wereRead).toEqual([false, false, true, false])
+  })
+
   it('go over no earlier row to observe a later one, or to forecast', async () => {
     const { backend, programs } = watched()
     const fitted = await run(condition(series(rough), { x: range(500, Number), y: range(500, Math.sin) }))
@@ -159,6 +187,7 @@ describe('Process.stateSpace refuses', () => {
     ['Return { covariance', undefined],
     ['the transition', { covariance: () => [[1]], transition: () => Tensor.eye(1) }],
     ['the loading', { covariance: () => [[1]], transition: () => [[1]], loading: () => [1, 0] }],
+    ['Give a function', { covariance: () => [[1]], transition: () => [[1]], loading: [1] }],
   ])('a form that is malformed: %s', (phrase, form) =>
     expectFailure(evaluate(series(withForm(form)), data), 'ModelError', 'process.kernel', phrase),
   )
