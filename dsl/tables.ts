@@ -20,6 +20,9 @@ interface TableOperation {
   readonly table: TableDefinition
 }
 
+export const haveSameNumbers = (first: Float64Array, second: Float64Array): boolean =>
+  first === second || (first.length === second.length && first.every((value, place) => value === second[place]))
+
 export const tableOf = ({ operation }: Tensor): TableDefinition | undefined =>
   (operation as Partial<TableOperation>).table
 

@@ -1,7 +1,7 @@
 // Tables are computed on the host, from the numbers that a session has been given, and reach its program as inputs.
 import { asStochosError, failure } from '../../dsl/errors.js'
 import { lookup } from '../../dsl/lookup.js'
-import { type TableDefinition, tableOf } from '../../dsl/tables.js'
+import { haveSameNumbers, type TableDefinition, tableOf } from '../../dsl/tables.js'
 import { input, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
 import { isList } from '../../dsl/tensor/number-array.js'
 import { range, showShape, sizeOf } from '../../dsl/tensor/shape.js'
@@ -14,9 +14,6 @@ type Arrays = ReadonlyMap<string, Float64Array>
 
 const tableInput = (place: number): string => `table ${place}`
 
-const isSame = (first: Float64Array, second: Float64Array): boolean =>
-  first === second || (first.length === second.length && first.every((value, place) => value === second[place]))
-
 /** A function of some inputs that keeps its last result for as long as they keep their numbers. */
 const remembering = (
   names: readonly string[],
@@ -25,7 +22,7 @@ const remembering = (
   let last: { readonly read: Float64Array[]; readonly result: Float64Array } | undefined
   return (inputs) => {
     const read = names.map((name) => lookup(inputs, name))
-    const kept = last?.read.every((data, place) => isSame(data, read[place])) ? last.result : undefined
+    const kept = last?.read.every((data, place) => haveSameNumbers(data, read[place])) ? last.result : undefined
     last = { read, result: kept ?? evaluate(inputs) }
     return last.result
   }

@@ -1,4 +1,5 @@
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, vi } from 'vitest'
+import { Neighbours } from '../../dsl/process/nearest/search.js'
 import {
   condition,
   crossValidate,
@@ -130,6 +131,33 @@ describe('with few neighbours', () => {
       ...(await run(predict(await run(condition(subject, rows)), [[0, 179.9]]))),
     })
     expectClose(await at(local, across), await at(exact, { x: [across.x[0]], y: [1] }))
+  })
+
+  it('the readings at one point count as one neighbour of a prediction', async () => {
+    const stations = observed(
+      range(30, (row) => points[row % 3]),
+      hills,
+      0.1,
+      4,
+    )
+    const [expected, found] = await Promise.all(
+      pair(smooth, { predictionNeighbours: 3 }).map(async (subject) => {
+        const noise = range(30, (row) => (row === 4 ? 0 : row % 2 ? null : 0.05))
+        return { ...(await run(predict(await run(condition(subject, { ...stations, noise })), points))) }
+      }),
+    )
+    expectClose(found, expected)
+  })
+
+  it('one search serves every kind and size of query', async () => {
+    // Programs share an array from 1,024 numbers on.
+    const conditioned = await run(condition(pair(smooth, { neighbours: 3 })[1], survey(512)))
+    const searching = vi.spyOn(Neighbours.prototype, 'around')
+    await run(predict(conditioned, points))
+    await run(predict(conditioned, [points[0]]))
+    await run(sample(conditioned, points))
+    expect(new Set(searching.mock.contexts).size).toBe(1)
+    searching.mockRestore()
   })
 
   it('minibatches add up to the whole likelihood', async () => {

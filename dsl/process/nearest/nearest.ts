@@ -14,6 +14,7 @@ import { priorDraws } from '../pathwise.js'
 import { closedForm, define, type EvalOptions, type Process, sequential, type Summary } from '../process.js'
 import * as starts from '../starts.js'
 import { columnWeights } from './metric.js'
+import { withRepeatsMerged } from './repeats.js'
 import { earlierNeighbours, neighboursAround, sharedNeighbours, type Values } from './tables.js'
 
 export interface NearestOptions extends GpOptions {
@@ -95,7 +96,7 @@ const vecchia = define({
     }
 
     return {
-      summarize: (observed, noise) => ({ ...summarize(observed, noise) }),
+      summarize: (observed, noise) => ({ ...withRepeatsMerged(summarize(observed, noise)) }),
       at: (points, options) => {
         const { context, observed } = options
         if (!context && !observed) return exact.at(points, options)

@@ -1,7 +1,7 @@
 // The lists of neighbours, as tensors of the numbers of values, with −1 where there are too few.
 import type { Kernel } from '../../kernel/kernel.js'
 import type { Located } from '../../points.js'
-import { table } from '../../tables.js'
+import { haveSameNumbers, table } from '../../tables.js'
 import * as T from '../../tensor/index.js'
 import type { Tensor } from '../../tensor/node.js'
 import type { NumberArray } from '../../tensor/number-array.js'
@@ -18,14 +18,27 @@ export type Values = Located & {
   readonly weights: Tensor
 }
 
-/** One data set's search serves every minibatch and every chunk, and lasts as long as the array of its x does. */
-const searches = new WeakMap<Float64Array, { readonly key: readonly unknown[]; readonly neighbours: Neighbours }>()
+interface Search {
+  readonly kernel: Kernel<number>
+  readonly outputs: Float64Array
+  readonly weights: Float64Array
+  readonly neighbours: Neighbours
+}
+
+/** One data set's search serves every minibatch, chunk and kind of query, and lasts as long as the array of its x does. */
+const searches = new WeakMap<Float64Array, Search>()
 
 const searchIn = (kernel: Kernel<number>, x: NumberArray, outputs: NumberArray, weights: NumberArray): Neighbours => {
-  const [known, key] = [searches.get(x.data), [kernel, outputs.data, weights.data]]
-  if (known?.key.every((part, place) => part === key[place])) return known.neighbours
-  const neighbours = new Neighbours(placesOf(kernel, x, weights), outputs.data, kernel.outputs)
-  searches.set(x.data, { key, neighbours })
+  const known = searches.get(x.data)
+  // Each program has its own arrays of outputs and weights.
+  const isKnown =
+    known?.kernel === kernel &&
+    haveSameNumbers(known.outputs, outputs.data) &&
+    haveSameNumbers(known.weights, weights.data)
+  const neighbours = isKnown
+    ? known.neighbours
+    : new Neighbours(placesOf(kernel, x, weights), outputs.data, kernel.outputs)
+  searches.set(x.data, { kernel, outputs: outputs.data, weights: weights.data, neighbours })
   return neighbours
 }
 
