@@ -2,7 +2,6 @@ import type { Component } from '../component/component.js'
 import { optional } from '../component/setting.js'
 import type { Column, StartData } from '../component/start.js'
 import { meanAndDeviation } from '../averages.js'
-import { failure } from '../errors.js'
 import { changed } from '../start/start-data.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
@@ -26,11 +25,12 @@ export const inSpace = (latitude: number, longitude: number): number[] => {
   )
 }
 
-const remedy = 'Give x as [latitude, longitude], or pick those columns in that order with Kernel.select'
+export const sphereRemedy = 'Give x as [latitude, longitude], or pick those columns in that order with Kernel.select'
 
 /** `inSpace` for a tensor. */
 const embedded = (point: Tensor, { fault }: Pick<KernelSite, 'fault'>): Tensor => {
-  if (point.shape[0] !== 2) throw fault('', `it takes 2 columns, and gets ${counted(point.shape[0], 'column')}`, remedy)
+  if (point.shape[0] !== 2)
+    throw fault('', `it takes 2 columns, and gets ${counted(point.shape[0], 'column')}`, sphereRemedy)
   const [north, east] = [0, 1].map((column) => T.div(T.at(point, column), radius))
   return T.mul(radius, T.stack([T.mul(T.cos(north), T.cos(east)), T.mul(T.cos(north), T.sin(east)), T.sin(north)]))
 }
@@ -39,9 +39,6 @@ const embedded = (point: Tensor, { fault }: Pick<KernelSite, 'fault'>): Tensor =
 const lengthscaleFor = (data: StartData): number | undefined => {
   if (data.columns.length !== 2) return undefined
   const [latitudes, longitudes] = data.columns.map(({ values }) => values)
-  const beyond = latitudes.find((latitude) => Math.abs(latitude) > 90)
-  if (beyond !== undefined)
-    throw failure('ModelError', { place: 'Kernel.sphere', problem: `it gets a latitude of ${beyond}`, remedy })
   const points = Array.from(latitudes, (latitude, row) => inSpace(latitude, longitudes[row]))
   const columns = range(3).map((axis): Column => {
     const values = Float64Array.from(points, (point) => point[axis])

@@ -1,4 +1,5 @@
 import { labelColumnsOf } from '../../dsl/kernel/columns.js'
+import { sphereRemedy, spheresIn } from '../../dsl/kernel/sphere.js'
 import { gaussianNoise, type Likelihood, takesTrials } from '../../dsl/likelihood/likelihood.js'
 import { amortized, type Process } from '../../dsl/process/process.js'
 import type { NumberArray } from '../../dsl/tensor/number-array.js'
@@ -33,6 +34,15 @@ const requireLabels = ({ model }: ModelState, { shape: [rows, columns], data }: 
   }
 }
 
+const requireLatitudes = ({ model }: ModelState, { shape: [rows, columns], data }: NumberArray): void => {
+  for (const [column] of spheresIn(model, columns)) {
+    const row = range(rows).find((one) => Math.abs(data[one * columns + column]) > 90)
+    if (row === undefined) continue
+    const problem = `Kernel.sphere gets a latitude of ${data[row * columns + column]}, which is beyond ±90`
+    throw dataError(`x, row ${row}, column ${column}`, problem, sphereRemedy)
+  }
+}
+
 /** Checks points to predict at, as rows or as records, and any offset and trials there. */
 export const pointsFor = (
   state: ModelState,
@@ -48,6 +58,7 @@ export const pointsFor = (
     ? pointsIn(state, points, givenOffset, givenTrials)
     : { x: points, offset: givenOffset, trials: givenTrials }
   const x = readInputs('x', rows, columnsOf(state))
+  requireLatitudes(state, x)
   if (trials !== undefined && !takesTrials(state.model))
     throw dataError('trials', 'the likelihood counts no successes', 'Leave them out, or use Likelihood.binomial')
   const located = { x, ...(trials !== undefined && { trials: readTrials(trials, x, state.model.targets) }) }
@@ -75,6 +86,7 @@ export const dataFor = (state: ModelState, data: unknown): Dataset => {
   requireOrder(state.model.args.likelihood as Likelihood, data)
   if (warp) requireWarpable(state, dataset)
   requireLabels(state, dataset.x)
+  requireLatitudes(state, dataset.x)
   if (dataset.offset) requireOneLatent(state)
   if (dataset.derivative) requireSlopeData(state, dataset, dataset.derivative)
   if (!dataset.noise || traits.includes(gaussianNoise)) return dataset

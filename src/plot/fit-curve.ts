@@ -1,4 +1,5 @@
 import * as Plot from '@observablehq/plot'
+import { spheresIn } from '../../dsl/kernel/sphere.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { counted } from '../../dsl/wording.js'
 import { medianOf } from '../../dsl/averages.js'
@@ -40,7 +41,9 @@ export const sliceOf = (request: FitRequest, everywhere: number[][], columns: nu
     const problem = `it has ${counted(through.length, 'number')}, and the inputs have ${counted(columns, 'column')}`
     throw optionError('plotFit.through', problem, 'Give a number for each column, also for the one that varies')
   }
-  const [from, to] = request.range ?? extentOf(valuesOf(column), 0.05)
+  const limit = spheresIn(request.fitted.model, columns).some(([latitude]) => latitude === column) ? 90 : Infinity
+  const [from, to] =
+    request.range ?? extentOf(valuesOf(column), 0.05).map((end) => Math.max(-limit, Math.min(limit, end)))
   const along = range(points).map((place) => from + ((to - from) * place) / (points - 1))
   const [first, last] = extentOf(valuesOf(column))
   const spanned = range(points).filter((place) => first <= along[place] && along[place] <= last)

@@ -6,9 +6,7 @@ import { type Palette, paletteOf } from './heat-map.js'
 import { dots, dotSize } from './marks.js'
 import type { Interval } from './options.js'
 import { colours } from './page.js'
-
-/** The horizontal and the vertical axis: a column, and its span. */
-export type Axes = readonly { readonly column: number; readonly span: Interval }[]
+import type { Axes } from './surface-axes.js'
 
 /** The mean of the observations in each cell, from the top row down; NaN where there are none. */
 export const binned = (observations: readonly Observation[], axes: Axes, cells: readonly number[]): Float64Array[] => {

@@ -1,5 +1,18 @@
-import { describe, it } from 'vitest'
-import { evaluate, fit, gram, Kernel, Likelihood, model, parameters, Process, run } from '../../src/index.js'
+import { describe, expect, it } from 'vitest'
+import {
+  condition,
+  evaluate,
+  fit,
+  gram,
+  Kernel,
+  Likelihood,
+  model,
+  parameters,
+  predict,
+  Process,
+  run,
+} from '../../src/index.js'
+import { plotFit } from '../../src/plot/index.js'
 import { expectClose, expectFailure } from '../support/expectations.support.js'
 import { gp } from '../support/problems.support.js'
 import { observed, range } from '../support/random.support.js'
@@ -59,6 +72,12 @@ describe('Kernel.sphere', () => {
     expectClose(await run(evaluate(standardised, data)), await run(evaluate(plain, data)))
   })
 
+  it('ends the curve of plotFit at the poles', async () => {
+    const poles = { x: [-90, 90].map((latitude) => [latitude, 0]), y: [1, 2] }
+    const svg = await run(plotFit(await run(condition(gp(Kernel.sphere()), poles)), poles, { column: 0, points: 3 }))
+    expect(svg.querySelector('[aria-label="mean"]')).not.toBeNull()
+  })
+
   it('refuses a third column, and a longitude in the place of the latitude', async () => {
     await expectFailure(gram(Kernel.sphere(), [[1, 2, 3]]), 'ModelError', '3 columns', 'Kernel.select')
     await expectFailure(
@@ -69,8 +88,10 @@ describe('Kernel.sphere', () => {
         ],
         y: [1, 2],
       }),
-      'ModelError',
+      'DataError',
       'latitude of -95',
     )
+    const conditioned = await run(condition(gp(Kernel.sphere()), { x: [[90, -95]], y: [1] }))
+    await expectFailure(predict(conditioned, [[-95, 37]]), 'DataError', 'row 0, column 0', 'latitude of -95')
   })
 })

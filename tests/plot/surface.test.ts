@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { condition, Data, Kernel, Likelihood, Mean, model, Param, Process, run } from '../../src/index.js'
+import { condition, Data, fit, Kernel, Likelihood, Mean, model, Models, Param, Process, run } from '../../src/index.js'
 import { plotSurface } from '../../src/plot/index.js'
 import { expectFailure } from '../support/expectations.support.js'
 import { range } from '../support/random.support.js'
@@ -78,6 +78,41 @@ describe('plotSurface', () => {
     expect(textsIn(labelled(sliced, 'colour scale')[0])).toContain('102')
     const globe = await run(plotSurface(await plane([0, 1], Kernel.sphere()), data, { points: 2 }))
     expect(mapsIn(globe, 2)[0][0]).toEqual([purple, yellow])
+  })
+
+  it('passes over labels and a constant column, and says where the surface lies', async () => {
+    const rows = Data.fromRecords(
+      records.map((record, row) => ({ ...record, soil: row ? 'clay' : 'sand', year: 2020 })),
+      { x: ['soil', 'year', 'east', 'north'], y: 'rain', categories: ['soil'] },
+    )
+    const fitted = await run(condition(Models.gp(), rows))
+    const textsOf = async (through = {}) => textsIn(await run(plotSurface(fitted, rows, { points: 2, through })))
+    expect(await textsOf()).toEqual(expect.arrayContaining(['east', 'north', 'At soil = clay, year = 2020']))
+    expect(await textsOf({ soil: 'sand', year: 2021 })).toContain('At soil = sand, year = 2021')
+    await expectFailure(plotSurface(fitted, rows, { through: { soil: 'peat' } }), 'OptionError', 'through.soil', 'clay')
+    await expectFailure(plotSurface(fitted, rows, { columns: ['soil', 'east'] }), 'OptionError', 'holds labels')
+  })
+
+  it.each([0, 2])('maps the probability of class %i, whose rows alone have the colour of 1', async (output) => {
+    const [x, y] = [range(2400, (row) => [row % 2, Math.floor(row / 2) % 2]), range(2400, (row) => 2 * (row % 2))]
+    const classifier = Models.gp({ likelihood: Likelihood.multiclass({ classes: 3 }) })
+    const fitted = await run(fit(classifier, { x: x.slice(0, 4), y: y.slice(0, 4) }, { steps: 0 }))
+    const svg = await run(plotSurface(fitted, { x, y }, { points: 2, output }))
+    const [ofData] = cellsOf(svg.querySelectorAll('image')[4], 28, 28)
+    expect([ofData[0], ofData[27]]).toEqual(output === 0 ? [yellow, purple] : [purple, yellow])
+    expect(textsIn(svg)).toContain(`class ${output}: mean`)
+  })
+
+  it('maps successes among each row’s own trials as shares', async () => {
+    const rows = {
+      x: range(2400, (row) => [row % 2, Math.floor(row / 2) % 2]),
+      y: range(2400, (row) => 2 + 96 * (row % 2)),
+    }
+    const few = { x: rows.x.slice(0, 4), y: rows.y.slice(0, 4), trials: range(4, () => 100) }
+    const fitted = await run(fit(Models.gp({ likelihood: Likelihood.binomial() }), few, { steps: 0 }))
+    const svg = await run(plotSurface(fitted, { ...rows, trials: rows.y.map(() => 100) }, { points: 2 }))
+    const [ofData] = cellsOf(svg.querySelectorAll('image')[4], 28, 28)
+    expect([ofData[0], ofData[27]]).toEqual([purple, yellow])
   })
 
   it('refuses one column, and columns or a point that do not suit the data', async () => {
