@@ -9,8 +9,11 @@ export interface TableDefinition {
   readonly shape: Shape
   /** What it is computed from. The host evaluates these too, so they should be data and cheap functions of data. */
   readonly from: readonly Tensor[]
-  /** Its numbers, flat, from those of `from`. An array that has not changed since the last call has the same `data`, which must not be written to. */
-  readonly compute: (...arrays: NumberArray[]) => ArrayLike<number>
+  /**
+   * Its numbers, flat, from those of `from`. An array that has not changed since the last call has the same `data`, which must
+   * not be written to. Long work can be a generator that returns them: the event loop may have a turn at each `yield`.
+   */
+  readonly compute: (...arrays: NumberArray[]) => ArrayLike<number> | Generator<void, ArrayLike<number>, void>
 }
 
 /** A table is an input whose numbers the runtime supplies. Its operands say what they depend on. */

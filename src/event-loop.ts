@@ -1,3 +1,5 @@
+import type { Pausable } from '../dsl/pausable.js'
+
 /** How long work may keep the event loop waiting before it gives it a turn. */
 export const longestBlockMs = 15
 
@@ -27,5 +29,15 @@ export const inSlices = async (length: number, work: (from: number, to: number) 
   for (let from = 0; from < length; from += sliceLength) {
     if (length > sliceLength) await dueTurn()
     work(from, Math.min(length, from + sliceLength))
+  }
+}
+
+/** The result of some work, with turns of the event loop at its pauses. Nothing, if the signal fires first. */
+export const inTurns = async <A>(work: Pausable<A>, signal?: AbortSignal): Promise<A | undefined> => {
+  for (;;) {
+    await dueTurn()
+    if (signal?.aborted) return undefined
+    const step = work.next()
+    if (step.done) return step.value
   }
 }

@@ -3,13 +3,14 @@ import { mapValues } from '../../dsl/lookup.js'
 import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { epsilonInput, jitterInput } from '../../dsl/tensor/factorize.js'
 import * as T from '../../dsl/tensor/index.js'
+import type { Pausable } from '../../dsl/pausable.js'
 import { refusePlaceholders, type Tensor } from '../../dsl/tensor/node.js'
 import { counterLimit, roundInput, seedInput } from '../../dsl/tensor/random.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'
 import type { Backend, RunQueue } from '../backends/backend.js'
 import { type Guard, guardsOf } from '../compiler/guards.js'
 import { type Program, showProgram } from '../compiler/program.js'
-import { dueTurn, inSlices } from '../event-loop.js'
+import { dueTurn, inTurns, inSlices } from '../event-loop.js'
 import { machineEpsilon, type Precision } from '../precision.js'
 import { acquire, type CacheEntry } from './cache.js'
 import type { Feeds } from './feeds.js'
@@ -189,7 +190,7 @@ export class Session<Name extends string> {
       const zeros = mapValues(this.program.outputs, ({ shape }) => new Float64Array(sizeOf(shape)))
       return { outputs: zeros as Record<Name, Float64Array>, failed: unsolved }
     }
-    this.writeTables()
+    if (this.tables) await inTurns(this.writeTables())
     await dueTurn()
     const { [guardFlags]: flags, ...outputs } = await this.entry.executable.run(this.isBesideOthers())
     return {
@@ -202,7 +203,11 @@ export class Session<Name extends string> {
   get queue(): RunQueue | undefined {
     const queue = this.iterations.length > 0 ? undefined : this.entry.executable.queue
     if (!queue || !this.tables) return queue
-    return { capacity: queue.capacity, send: () => (this.writeTables(), queue.send()), receive: () => queue.receive() }
+    return {
+      capacity: queue.capacity,
+      send: () => (Array.from(this.writeTables()), queue.send()),
+      receive: () => queue.receive(),
+    }
   }
 
   /** Runs, raising the jitter of a matrix that fails until it factorises. The jitter stays for later runs. */
@@ -221,8 +226,8 @@ export class Session<Name extends string> {
     }
   }
 
-  private writeTables(): void {
-    for (const [name, data] of this.tables?.valuesFor(this.sources) ?? []) this.write(name, data)
+  private *writeTables(): Pausable<void> {
+    for (const [name, data] of this.tables ? yield* this.tables.valuesFor(this.sources) : []) this.write(name, data)
   }
 
   private writeToIterations(name: string, data: Float64Array): void {

@@ -1,6 +1,7 @@
 // Tables are computed on the host, from the numbers that a session has been given, and reach its program as inputs.
 import { asStochosError, failure } from '../../dsl/errors.js'
 import { lookup } from '../../dsl/lookup.js'
+import { mapPausing, type Pausable } from '../../dsl/pausable.js'
 import { haveSameNumbers, type TableDefinition, tableOf } from '../../dsl/tables.js'
 import { input, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
 import { isList } from '../../dsl/tensor/number-array.js'
@@ -12,24 +13,30 @@ import { substitute } from '../compiler/substitute.js'
 
 type Arrays = ReadonlyMap<string, Float64Array>
 
+type Evaluate = (inputs: Arrays) => Pausable<Float64Array>
+
 const tableInput = (place: number): string => `table ${place}`
 
 /** A function of some inputs that keeps its last result for as long as they keep their numbers. */
-const remembering = (
-  names: readonly string[],
-  evaluate: (inputs: Arrays) => Float64Array,
-): ((inputs: Arrays) => Float64Array) => {
+const remembering = (names: readonly string[], evaluate: Evaluate): Evaluate => {
   let last: { readonly read: Float64Array[]; readonly result: Float64Array } | undefined
-  return (inputs) => {
+  return function* (inputs) {
     const read = names.map((name) => lookup(inputs, name))
     const kept = last?.read.every((data, place) => haveSameNumbers(data, read[place])) ? last.result : undefined
-    last = { read, result: kept ?? evaluate(inputs) }
+    last = { read, result: kept ?? (yield* evaluate(inputs)) }
     return last.result
   }
 }
 
+const isGenerator = (value: unknown): value is Pausable<ArrayLike<number>> =>
+  Object.prototype.toString.call(value) === '[object Generator]'
+
 /** Under `vmap` a table and its operands have gained leading axes, and each member is computed on its own. */
-const computed = ({ shape: whole }: Tensor, definition: TableDefinition, operands: Float64Array[]): Float64Array => {
+function* computed(
+  { shape: whole }: Tensor,
+  definition: TableDefinition,
+  operands: Float64Array[],
+): Pausable<Float64Array> {
   const { name, shape, from, compute } = definition
   const [count, size] = [sizeOf(whole.slice(0, whole.length - shape.length)), sizeOf(shape)]
   const result = new Float64Array(count * size)
@@ -40,7 +47,8 @@ const computed = ({ shape: whole }: Tensor, definition: TableDefinition, operand
     })
     let numbers: ArrayLike<number>
     try {
-      numbers = compute(...arrays)
+      const work = compute(...arrays)
+      numbers = isGenerator(work) ? yield* work : work
     } catch (thrown) {
       throw asStochosError(thrown, name)
     }
@@ -59,7 +67,7 @@ export interface Tables {
   /** The inputs that they are computed from. */
   readonly sources: ReadonlySet<string>
   /** Their numbers by input. A table whose sources are as they were at the last call has the same array. */
-  valuesFor(sources: Arrays): Map<string, Float64Array>
+  valuesFor(sources: Arrays): Pausable<Map<string, Float64Array>>
 }
 
 /** The tables that a program reads, and the same program with plain inputs in their place. */
@@ -76,9 +84,11 @@ export const withoutTables = (program: Program): { program: Program; tables?: Ta
       const outputs = substitute({ operand: original }, plain)
       const { operand } = outputs
       const names = [...inputsOf({ ...program, outputs, updates: {} }).keys()]
-      const isInput = operand.operation.kind === 'input'
-      const evaluate = (inputs: Arrays): Float64Array =>
-        isInput ? lookup(inputs, names[0]) : interpret([operand], inputs)[0]
+      const evaluate: Evaluate = function* (inputs) {
+        if (operand.operation.kind === 'input') return lookup(inputs, names[0])
+        yield
+        return interpret([operand], inputs)[0]
+      }
       return { names, valueFor: remembering(names, evaluate) }
     })
     const names = [...new Set(operands.flatMap(({ names }) => names))]
@@ -88,13 +98,14 @@ export const withoutTables = (program: Program): { program: Program; tables?: Ta
       throw failure('ModelError', { place: definition.name, problem, remedy })
     }
     for (const name of names) sources.add(name)
-    const valuesOf = (inputs: Arrays): Float64Array[] => operands.map(({ valueFor }) => valueFor(inputs))
-    return remembering(names, (inputs) => computed(tensor, definition, valuesOf(inputs)))
+    return remembering(names, function* (inputs) {
+      return yield* computed(tensor, definition, yield* mapPausing(operands, ({ valueFor }) => valueFor(inputs)))
+    })
   })
 
-  const valuesFor: Tables['valuesFor'] = (given) => {
+  const valuesFor: Tables['valuesFor'] = function* (given) {
     const inputs = new Map(given)
-    evaluators.forEach((evaluate, place) => inputs.set(tableInput(place), evaluate(inputs)))
+    for (const [place, evaluate] of evaluators.entries()) inputs.set(tableInput(place), yield* evaluate(inputs))
     return new Map(found.map((_, place) => [tableInput(place), lookup(inputs, tableInput(place))]))
   }
   const [outputs, updates] = [program.outputs, program.updates].map((tensors) => substitute(tensors, plain))

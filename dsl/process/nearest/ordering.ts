@@ -1,3 +1,5 @@
+import type { Pausable } from '../../pausable.js'
+
 /** A point's coordinates, in which distance says how alike the kernel finds two points. */
 export type Place = readonly number[]
 
@@ -6,7 +8,7 @@ export type Place = readonly number[]
  * the max–min order does (Guinness, 2018). A box gives up the place nearest its centre, and is then halved across its
  * longest side. A place comes the earlier, the farther it lies from those that the boxes around it gave up.
  */
-export const coarseToFine = (places: readonly Place[]): Int32Array => {
+export function* coarseToFine(places: readonly Place[]): Pausable<Int32Array> {
   const order = Int32Array.from(places.keys())
   const gaps = new Float64Array(places.length).fill(Number.MAX_VALUE)
   const swap = (first: number, second: number): void => {
@@ -17,6 +19,7 @@ export const coarseToFine = (places: readonly Place[]): Int32Array => {
   const boxes = places.length > 1 ? [[0, places.length]] : []
   for (let box = boxes.pop(); box; box = boxes.pop()) {
     const [from, to] = box
+    if (to - from > 256) yield
     const { centre, sides } = boxOf(places, order.subarray(from, to))
     const longest = sides.indexOf(Math.max(...sides))
     let [nearest, least] = [from, Infinity]
@@ -39,6 +42,7 @@ export const coarseToFine = (places: readonly Place[]): Int32Array => {
     ])
       if (half[1] - half[0] > 1) boxes.push(half)
   }
+  yield
   return order.sort((first, second) => gaps[second] - gaps[first] || first - second)
 }
 

@@ -1,4 +1,6 @@
 // Repeated readings at one station would fill a list of neighbours, so predictions take each point's values as one.
+import { lookup } from '../../lookup.js'
+import type { Pausable } from '../../pausable.js'
 import { table } from '../../tables.js'
 import * as T from '../../tensor/index.js'
 import type { Tensor } from '../../tensor/node.js'
@@ -9,18 +11,20 @@ import type { Values } from './tables.js'
 const leastNoise = 1e-30
 
 /** For each value, the first that has the same point, output and derivative. A padded value is its own first. */
-const firstsOf = (
-  { shape: [, columns], data }: NumberArray,
+function* firstsOf(
+  { shape: [count, columns], data }: NumberArray,
   mask: NumberArray,
   ...kinds: NumberArray[]
-): Int32Array => {
-  const firsts = new Map<string, number>()
-  return Int32Array.from(mask.data, (isReal, value) => {
-    if (!isReal) return value
+): Pausable<Int32Array> {
+  const known = new Map<string, number>()
+  const firsts = new Int32Array(count)
+  for (let value = 0; value < count; value++) {
+    if (value % 2048 === 2047) yield
     const key = `${data.subarray(value * columns, (value + 1) * columns).join()} ${kinds.map((kind) => kind.data[value])}`
-    if (!firsts.has(key)) firsts.set(key, value)
-    return firsts.get(key) ?? value
-  })
+    if (mask.data[value] && !known.has(key)) known.set(key, value)
+    firsts[value] = mask.data[value] ? lookup(known, key) : value
+  }
+  return firsts
 }
 
 /**

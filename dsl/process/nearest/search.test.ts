@@ -8,12 +8,19 @@ const scattered = (count: number, columns: number): number[][] =>
 
 const distance = (first: Place, second: Place): number => Math.hypot(...first.map((at, axis) => at - second[axis]))
 
-const ofOneOutput = (places: Place[]): Neighbours => new Neighbours(places, new Int32Array(places.length), 1)
+const finish = (work) => {
+  for (;;) {
+    const { done, value } = work.next()
+    if (done) return value
+  }
+}
+
+const ofOneOutput = (places: Place[]): Neighbours => finish(Neighbours.among(places, new Int32Array(places.length), 1))
 
 describe('coarseToFine', () => {
   it('covers the region with its first places, however dense one part is', () => {
     const places = [...scattered(900, 2).map((place) => place.map((at) => at / 20)), ...scattered(100, 2)]
-    const first = [...coarseToFine(places).subarray(0, 25)].map((row) => places[row])
+    const first = [...finish(coarseToFine(places)).subarray(0, 25)].map((row) => places[row])
     const gaps = places.map((place) => Math.min(...first.map((other) => distance(place, other))))
     // A grid of 5 by 5 leaves 0.14, and the max–min order at most twice what is possible.
     expect(Math.max(...gaps)).toBeLessThan(0.28)
@@ -21,7 +28,7 @@ describe('coarseToFine', () => {
 
   it('puts repeats last', () => {
     const places = range(3000).map((row) => [row % 3])
-    expect([...coarseToFine(places).subarray(0, 3)].map((row) => row % 3).sort()).toEqual([0, 1, 2])
+    expect([...finish(coarseToFine(places)).subarray(0, 3)].map((row) => row % 3).sort()).toEqual([0, 1, 2])
   })
 })
 
@@ -29,18 +36,32 @@ describe('Neighbours', () => {
   // The widest comes first: the tree's own distance goes wrong on narrower places after it.
   it.each([5, 3, 2, 1])('finds the nearest earlier places in %i columns, as a sort does', (columns) => {
     const places = scattered(200, columns)
-    const [order, search] = [[...coarseToFine(places)], ofOneOutput(places)]
+    const [order, search] = [[...finish(coarseToFine(places))], ofOneOutput(places)]
     const expected = order.map((row, position) => {
       const byDistance = (a: number, b: number): number =>
         distance(places[a], places[row]) - distance(places[b], places[row])
       return [...order.slice(0, position).sort(byDistance), -1, -1, -1, -1].slice(0, 4)
     })
-    expect(order.map((row) => [...search.earlier(row, 4, 4)])).toEqual(expected)
+    expect(order.map((row) => [...finish(search.earlier(row, 4, 4))])).toEqual(expected)
+  })
+
+  it('pauses while it orders many places and builds their tree, and still finds the nearest', () => {
+    const places = scattered(10_000, 2)
+    const pauses = [
+      Neighbours.among(places, new Int32Array(places.length), 1),
+      ofOneOutput(places).around([0, 0], 2, 2),
+    ]
+    for (const work of pauses) expect([...work].length).toBeGreaterThan(4)
+    const search = ofOneOutput(places)
+    for (const asked of scattered(20, 3).map((place) => place.slice(1))) {
+      const distances = places.map((place) => distance(place, asked))
+      expect(finish(search.around(asked, 2, 2))[0]).toBe(distances.indexOf(Math.min(...distances)))
+    }
   })
 
   it('reaches across a gap for a prediction at its edge', () => {
     const places = range(2000).map((row) => [row < 1000 ? row : row + 100])
-    const found = [...ofOneOutput(places).around([1001], 40, 40)]
+    const found = [...finish(ofOneOutput(places).around([1001], 40, 40))]
     expect(found.slice(0, 20)).toEqual(range(20).map((place) => 999 - place))
     expect(new Set(found).size).toBe(40)
     expect(found.some((row) => row >= 1000)).toBe(true)
@@ -48,11 +69,13 @@ describe('Neighbours', () => {
 
   it('takes as many of a scarce output as of a common one, and no padding', () => {
     const outputs = range(100).map((row) => (row === 0 ? -1 : Number(row > 96)))
-    const search = new Neighbours(
-      range(100).map((row) => [row]),
-      outputs,
-      2,
+    const search = finish(
+      Neighbours.among(
+        range(100).map((row) => [row]),
+        outputs,
+        2,
+      ),
     )
-    expect([...search.around([0], 1, 2)]).toEqual([1, 97])
+    expect([...finish(search.around([0], 1, 2))]).toEqual([1, 97])
   })
 })

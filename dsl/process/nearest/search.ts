@@ -1,16 +1,15 @@
 // The search for neighbours, on the host. Each output has trees of its own, so that a scarce one is not crowded out.
-import { KdTreeMap } from '@thi.ng/geom-accel/kd-tree-map'
+import { mapPausing, type Pausable } from '../../pausable.js'
 import { range } from '../../tensor/shape.js'
-import { coarseToFine, type Place, squaredDistance } from './ordering.js'
-
-type DistanceFn = ConstructorParameters<typeof KdTreeMap>[2]
+import { coarseToFine, type Place } from './ordering.js'
+import { Tree } from './tree.js'
 
 /** A prediction's further neighbours come from 1/4, 1/16, … of the values: from at most this many such levels. */
 const mostLevels = 4
 
 /** The values of one output, in order, with a k-d tree over each beginning of that order that a search has needed. */
 class Sequence {
-  private readonly trees = new Map<number, KdTreeMap<Place, number>>()
+  private readonly trees = new Map<number, Tree>()
 
   constructor(
     readonly values: Int32Array,
@@ -18,11 +17,11 @@ class Sequence {
   ) {}
 
   /** Up to `count` values among the first `size`, nearest first, other than those that are `taken`. */
-  nearest(place: Place, count: number, size: number, taken: ReadonlySet<number> = new Set()): number[] {
+  *nearest(place: Place, count: number, size: number, taken: ReadonlySet<number> = new Set()): Pausable<number[]> {
     if (size === 0 || count === 0) return []
     // Trees hold n, n/2, n/4, … values, so at least half of those in the least one that suffices lie within `size`.
     const held = this.sizeAt(Math.floor(Math.log2(this.values.length / size)))
-    const tree = this.treeOf(held)
+    const tree = this.trees.get(held) ?? (yield* this.treeOf(held))
     for (let asked = Math.ceil((held > size ? (1.2 * count * held) / size : count) + taken.size / 3); ; asked *= 2) {
       const found = tree
         .queryValues(place, Infinity, asked)
@@ -35,14 +34,14 @@ class Sequence {
    * Up to `count` values around a place, nearest first. Half are its nearest. The rest are its nearest among ever fewer
    * and more widely spread values: beside a gap the nearest all lie on one side, and say little of the longer scales.
    */
-  around(place: Place, count: number): number[] {
+  *around(place: Place, count: number): Pausable<number[]> {
     const { length } = this.values
-    const chosen = new Set(this.nearest(place, Math.ceil(count / 2), length))
+    const chosen = new Set(yield* this.nearest(place, Math.ceil(count / 2), length))
     const levels = Math.max(1, Math.min(mostLevels, Math.floor(Math.log2(length / count) / 2)))
     for (const level of range(levels)) {
       const share = Math.ceil((count - chosen.size) / (levels - level))
       const size = length < 4 * count ? length : this.sizeAt(2 * level + 2)
-      for (const value of this.nearest(place, share, size, chosen)) chosen.add(value)
+      for (const value of yield* this.nearest(place, share, size, chosen)) chosen.add(value)
     }
     return [...chosen]
   }
@@ -51,11 +50,9 @@ class Sequence {
     return Math.ceil(this.values.length / 2 ** halvings)
   }
 
-  private treeOf(size: number): KdTreeMap<Place, number> {
+  private *treeOf(size: number): Pausable<Tree> {
     const entry = (position: number): [Place, number] => [this.places[this.values[position]], position]
-    const tree =
-      this.trees.get(size) ??
-      new KdTreeMap(this.places[0].length, range(size).map(entry), squaredDistance as DistanceFn)
+    const tree = yield* Tree.of(range(size).map(entry))
     this.trees.set(size, tree)
     return tree
   }
@@ -69,13 +66,19 @@ export class Neighbours {
   private readonly found: (Int32Array | undefined)[]
 
   /** `outputs` has the output of each value, from 0 to `count` − 1, or −1 for padding. */
-  constructor(
+  static *among(places: readonly Place[], outputs: ArrayLike<number>, count: number): Pausable<Neighbours> {
+    const real = range(places.length).filter((value) => outputs[value] >= 0)
+    const order = (yield* coarseToFine(real.map((value) => places[value]))).map((position) => real[position])
+    yield
+    return new Neighbours(places, outputs, count, order)
+  }
+
+  private constructor(
     private readonly places: readonly Place[],
     outputs: ArrayLike<number>,
     count: number,
+    order: Int32Array,
   ) {
-    const real = range(places.length).filter((value) => outputs[value] >= 0)
-    const order = coarseToFine(real.map((value) => places[value])).map((position) => real[position])
     this.sequences = range(count).map(
       (output) =>
         new Sequence(
@@ -93,19 +96,16 @@ export class Neighbours {
   }
 
   /** For training: of each output, the `each` values nearest to this one that come before it, in a list of `size`. */
-  earlier(value: number, each: number, size: number): Int32Array {
+  *earlier(value: number, each: number, size: number): Pausable<Int32Array> {
     const { sequences, places, before } = this
-    const search = (sequence: Sequence, output: number): number[] =>
-      sequence.nearest(places[value], each, before[value * sequences.length + output])
-    return (this.found[value] ??= interleaved(sequences.map(search), size))
+    const search = (output: number): Pausable<number[]> =>
+      sequences[output].nearest(places[value], each, before[value * sequences.length + output])
+    return (this.found[value] ??= interleaved(yield* mapPausing(range(sequences.length), search), size))
   }
 
   /** For prediction: of each output, `each` values around a place, in a list of `size`. */
-  around(place: Place, each: number, size: number): Int32Array {
-    return interleaved(
-      this.sequences.map((sequence) => sequence.around(place, each)),
-      size,
-    )
+  *around(place: Place, each: number, size: number): Pausable<Int32Array> {
+    return interleaved(yield* mapPausing(this.sequences, (sequence) => sequence.around(place, each)), size)
   }
 }
 

@@ -1,5 +1,6 @@
 // The lists of neighbours, as tensors of the numbers of values, with −1 where there are too few.
 import type { Kernel } from '../../kernel/kernel.js'
+import type { Pausable } from '../../pausable.js'
 import type { Located } from '../../points.js'
 import { haveSameNumbers, table } from '../../tables.js'
 import * as T from '../../tensor/index.js'
@@ -28,7 +29,12 @@ interface Search {
 /** One data set's search serves every minibatch, chunk and kind of query, and lasts as long as the array of its x does. */
 const searches = new WeakMap<Float64Array, Search>()
 
-const searchIn = (kernel: Kernel<number>, x: NumberArray, outputs: NumberArray, weights: NumberArray): Neighbours => {
+function* searchIn(
+  kernel: Kernel<number>,
+  x: NumberArray,
+  outputs: NumberArray,
+  weights: NumberArray,
+): Pausable<Neighbours> {
   const known = searches.get(x.data)
   // Each program has its own arrays of outputs and weights.
   const isKnown =
@@ -37,16 +43,24 @@ const searchIn = (kernel: Kernel<number>, x: NumberArray, outputs: NumberArray, 
     haveSameNumbers(known.weights, weights.data)
   const neighbours = isKnown
     ? known.neighbours
-    : new Neighbours(placesOf(kernel, x, weights), outputs.data, kernel.outputs)
+    : yield* Neighbours.among(placesOf(kernel, x, weights), outputs.data, kernel.outputs)
   searches.set(x.data, { kernel, outputs: outputs.data, weights: weights.data, neighbours })
   return neighbours
 }
 
 const searchedBy = ({ x, output, mask, weights }: Values): Tensor[] => [x, T.where(mask, output, -1), weights]
 
-const joined = (lists: readonly Int32Array[]): Int32Array => {
-  const all = new Int32Array(lists.length * lists[0].length)
-  lists.forEach((list, row) => all.set(list, row * list.length))
+/** The list of each item, end to end. */
+function* listsOf<Item>(
+  items: ArrayLike<Item>,
+  size: number,
+  search: (item: Item) => Pausable<Int32Array>,
+): Pausable<Int32Array> {
+  const all = new Int32Array(items.length * size)
+  for (let row = 0; row < items.length; row++) {
+    if (row % 16 === 15) yield
+    all.set(yield* search(items[row]), row * size)
+  }
   return all
 }
 
@@ -57,9 +71,9 @@ export const earlierNeighbours = (kernel: Kernel<number>, data: Values, chosen: 
     name: 'the neighbours of the rows',
     shape: [chosen.shape[0], size],
     from: [...searchedBy(data), chosen],
-    compute: (x, outputs, weights, values) => {
-      const search = searchIn(kernel, x, outputs, weights)
-      return joined(Array.from(values.data, (value) => search.earlier(value, each, size)))
+    *compute(x, outputs, weights, values) {
+      const search = yield* searchIn(kernel, x, outputs, weights)
+      return yield* listsOf(values.data, size, (value) => search.earlier(value, each, size))
     },
   })
 }
@@ -71,9 +85,9 @@ export const neighboursAround = (kernel: Kernel<number>, data: Values, points: T
     name: 'the neighbours of the points',
     shape: [points.shape[0], size],
     from: [...searchedBy(data), points],
-    compute: (x, outputs, weights, asked) => {
-      const search = searchIn(kernel, x, outputs, weights)
-      return joined(placesOf(kernel, asked, weights).map((place) => search.around(place, each, size)))
+    *compute(x, outputs, weights, asked) {
+      const search = yield* searchIn(kernel, x, outputs, weights)
+      return yield* listsOf(placesOf(kernel, asked, weights), size, (place) => search.around(place, each, size))
     },
   })
 }
