@@ -31,7 +31,7 @@ const momentsOf = (system: System, [vector, matrix]: Dense): Moments => {
 }
 
 /** A block takes the moments (z, 0) at one edge to (z·slopes + offset, spread) at the other. */
-interface Passage {
+interface Propagator {
   readonly slopes: Tensor
   readonly offset: Tensor
   readonly spread: Tensor
@@ -41,10 +41,10 @@ interface Passage {
  * A pass over a block is linear in its first vector and its data, so it is run from each unit vector with the data times 0,
  * and last from 0 with the data times 1. `outputs` has what each of those passes gave beside its moments.
  */
-const passageOf = <Outputs>(
+const propagatorOf = <Outputs>(
   system: System,
   pass: (first: Moments, share: Tensor) => readonly [Moments, Outputs],
-): { passage: Passage; outputs: Outputs } => {
+): { propagator: Propagator; outputs: Outputs } => {
   const size = State.sizeOf(system)
   const { last, outputs } = vmapTree(
     (unit: Tensor) => {
@@ -56,12 +56,12 @@ const passageOf = <Outputs>(
   )
   const [vectors, matrices] = last
   return {
-    passage: { slopes: T.slice(vectors, 0, size), offset: T.at(vectors, size), spread: T.at(matrices, size) },
+    propagator: { slopes: T.slice(vectors, 0, size), offset: T.at(vectors, size), spread: T.at(matrices, size) },
     outputs,
   }
 }
 
-const through = ({ slopes, offset, spread }: Passage, [vector, matrix]: Dense): Dense => [
+const through = ({ slopes, offset, spread }: Propagator, [vector, matrix]: Dense): Dense => [
   T.add(T.matmul(vector, slopes), offset),
   T.add(T.matmul(T.transpose(slopes), T.matmul(matrix, slopes)), spread),
 ]
@@ -113,18 +113,18 @@ export const beforeBlocks = (
 ): { time: Tensor; moments: Moments } => {
   const [count, length] = blocks.time.shape
   const time = T.concat([T.expandDims(start, 0), T.slice(T.at(blocks.time, length - 1, 1), 0, count - 1)])
-  const summarize = ([from, rows]: readonly [Tensor, Row]): Passage & Evidence => {
-    const { passage, outputs } = passageOf(system, (moments, share) =>
+  const summarize = ([from, rows]: readonly [Tensor, Row]): Propagator & Evidence => {
+    const { propagator, outputs } = propagatorOf(system, (moments, share) =>
       forward(from, moments, { ...rows, value: T.mul(share, rows.value) }),
     )
-    const [size] = passage.offset.shape
+    const [size] = propagator.offset.shape
     const { error, variance } = mapTensors(outputs, (field) => T.at(field, size))
     const ofUnits = T.slice(outputs.error, 0, size)
     const weighted = T.mul(ofUnits, T.where(T.less(0, variance), T.div(rows.mask, variance), NaN))
-    return { ...passage, precision: T.matmul(weighted, T.transpose(ofUnits)), slope: T.matmul(weighted, error) }
+    return { ...propagator, precision: T.matmul(weighted, T.transpose(ofUnits)), slope: T.matmul(weighted, error) }
   }
   const [, before] = T.scan(
-    (state: Dense, summary: Passage & Evidence): [Dense, Dense] => [
+    (state: Dense, summary: Propagator & Evidence): [Dense, Dense] => [
       through(summary, givenBlock(state, summary)),
       state,
     ],
@@ -140,14 +140,14 @@ export const afterBlocks = <Block>(
   blocks: Block,
   backward: (last: Moments, block: Block, share: Tensor) => Moments,
 ): Moments => {
-  const passages = vmapTree(
-    (block: Block) => passageOf(system, (moments, share) => [backward(moments, block, share), null]).passage,
+  const propagators = vmapTree(
+    (block: Block) => propagatorOf(system, (moments, share) => [backward(moments, block, share), null]).propagator,
     blocks,
   )
   const [, after] = T.scan(
-    (state: Dense, passage: Passage): [Dense, Dense] => [through(passage, state), state],
+    (state: Dense, propagator: Propagator): [Dense, Dense] => [through(propagator, state), state],
     denseOf([State.zeroVector(system), State.symmetricOf(system, () => 0)]),
-    passages,
+    propagators,
     { reverse: true },
   )
   return vmapTree((dense: Dense) => momentsOf(system, dense), after)

@@ -21,8 +21,8 @@ const flushed = (values: Tensor): Tensor =>
     rule: (gradient) => [gradient],
   })
 
-/** For each reading, Φᵀ from the reading before it in time, as [readings, size, size]. */
-const passagesTo = (system: System, given: Row, readings: Reading): Tensor => {
+/** For each reading, the propagator Φᵀ from the reading before it in time, as [readings, size, size]. */
+const propagatorsTo = (system: System, given: Row, readings: Reading): Tensor => {
   const [count, size] = [countOf(readings), State.sizeOf(system)]
   const all = concatenated(given, unobserved(readings))
   const order = orderOf(all.time)
@@ -44,8 +44,8 @@ const passagesTo = (system: System, given: Row, readings: Reading): Tensor => {
   const length = Math.min(countOf(rows), Math.max(count, Math.ceil(mostStored / size ** 2)))
   const [{ found }] = T.scan(
     ({ progress, found }, segment) => {
-      const [after, passages] = T.scan(step, progress, segment)
-      return [{ progress: after, found: T.add(found, T.scatterAdd(passages, segment.value, count + 1)) }, null]
+      const [after, propagators] = T.scan(step, progress, segment)
+      return [{ progress: after, found: T.add(found, T.scatterAdd(propagators, segment.value, count + 1)) }, null]
     },
     { progress: first, found: T.zeros([count + 1, size, size]) },
     inSegments(rows, length),
@@ -63,14 +63,14 @@ export const covarianceBetween = (
   const [count, order] = [countOf(readings), orderOf(readings.time)]
   const each = {
     place: T.iota(count),
-    passage: passagesTo(system, rows, readings),
+    propagator: propagatorsTo(system, rows, readings),
     cross: T.concat(cross, 1),
     response: T.concat(response, 1),
   }
   // Each row of the state is the covariance of one earlier reading with the state now, or 0 until that reading's turn.
   const [, withEarlier] = T.scan(
-    (crosses, { place, passage, cross, response }) => {
-      const now = flushed(T.matmul(crosses, passage))
+    (crosses, { place, propagator, cross, response }) => {
+      const now = flushed(T.matmul(crosses, propagator))
       return [T.where(T.expandDims(T.equal(T.iota(count), place), 1), cross, now), T.matmul(now, response)]
     },
     T.zeros(each.cross.shape),

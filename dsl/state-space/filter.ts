@@ -85,7 +85,7 @@ export const guarded = (value: Tensor, condition: Tensor, matrix: string, remedy
   node({ kind: 'guard', matrix, remedy }, [value, condition], value.shape)
 
 /** The same value, in a program that asks for more jitter unless each observed row's variance is above its rounding error. */
-export const ifSound = (value: Tensor, system: System, first: Tensor, rows: Row, variance: Tensor): Tensor => {
+export const ifDefinite = (value: Tensor, system: System, first: Tensor, rows: Row, variance: Tensor): Tensor => {
   const rounding = T.mul(16, input(epsilonInput, []), scaleOf(system, first, rows), rows.mask)
   const remedy =
     'Give the likelihood more noise variance, merge repeated times or use float64 on cpu(); if the kernel is your own, check it with checkKernel'
@@ -137,7 +137,7 @@ export const logLikelihood = (system: System, given: Row): Tensor => {
   const first = T.at(given.time, 0)
   const rows = withJitter(system, first, given)
   const [, errors] = filter(system, priorAt(system, first), rows)
-  const variance = ifSound(errors.variance, system, first, rows, errors.variance)
+  const variance = ifDefinite(errors.variance, system, first, rows, errors.variance)
   const terms = T.add(T.div(T.square(errors.error), variance), T.log(variance), Math.log(2 * Math.PI))
   return T.mul(-0.5, T.sum(T.mul(rows.mask, terms)))
 }

@@ -4,7 +4,7 @@ import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { vmapTree } from '../tensor/vmap.js'
 import { afterBlocks, blockLength } from './blocked.js'
-import { type Estimate, filterStep, ifSound, type Innovation, moved, priorAt, startsOfBlocks } from './filter.js'
+import { type Estimate, filterStep, ifDefinite, type Innovation, moved, priorAt, startsOfBlocks } from './filter.js'
 import { minus, plus, transposed } from './matrix.js'
 import { countOf, inSegments, joined, type Row } from './rows.js'
 import * as State from './state.js'
@@ -66,23 +66,18 @@ const backwards = (system: System, end: Adjoint, rows: Row, innovations: Innovat
     { reverse: true },
   )
 
-/** A stretch of rows, with the estimate before it and the adjoint after it. */
-interface Stretch {
+/** A chunk of rows, with the estimate before it and the adjoint after it. */
+interface Chunk {
   readonly start: Estimate
   readonly rows: Row
   readonly end: Adjoint
 }
 
 /**
- * The results of a stretch, which has one for every `unit` rows, for all the rows. The stretch is all of them or, in the
+ * The results of a chunk, which has one for every `unit` rows, for all the rows. The chunk is all of them or, in the
  * associative form, each block.
  */
-const overStretches = <Results>(
-  system: System,
-  rows: Row,
-  unit: number,
-  of: (stretch: Stretch) => Results,
-): Results => {
+const overChunks = <Results>(system: System, rows: Row, unit: number, of: (chunk: Chunk) => Results): Results => {
   const [first, last] = [priorAt(system, T.at(rows.time, 0)), noLaterRows(system, rows)]
   const length = blockLength(system, rows, unit)
   if (!length) return of({ start: first, rows, end: last })
@@ -100,19 +95,19 @@ const overStretches = <Results>(
 
 /** K⁻¹y and the diagonal of K⁻¹, for rows in ascending order. Both are 0 in a row that is not observed. */
 export const solved = (system: System, all: Row): Solved =>
-  overStretches(system, all, 1, ({ start, rows, end }) => {
+  overChunks(system, all, 1, ({ start, rows, end }) => {
     const [, innovations] = forwards(system, start, rows)
-    const variance = ifSound(innovations.variance, system, T.at(all.time, 0), rows, innovations.variance)
+    const variance = ifDefinite(innovations.variance, system, T.at(all.time, 0), rows, innovations.variance)
     return backwards(system, end, rows, { ...innovations, variance })[1]
   })
 
 /** For each segment, the estimate before it and the adjoint after it. No query changes these, so a model computes them once. */
-export const checkpointsOf = (system: System, rows: Row, length: number): Pick<Stretch, 'start' | 'end'> =>
-  overStretches(system, rows, length, (stretch) => {
-    const segments = inSegments(stretch.rows, length)
+export const checkpointsOf = (system: System, rows: Row, length: number): Pick<Chunk, 'start' | 'end'> =>
+  overChunks(system, rows, length, (chunk) => {
+    const segments = inSegments(chunk.rows, length)
     const [, start] = T.scan(
       (estimate: Estimate, segment: Row): [Estimate, Estimate] => [forwards(system, estimate, segment)[0], estimate],
-      stretch.start,
+      chunk.start,
       segments,
     )
     const [, end] = T.scan(
@@ -120,7 +115,7 @@ export const checkpointsOf = (system: System, rows: Row, length: number): Pick<S
         backwards(system, later, segment, forwards(system, before, segment)[1])[0],
         later,
       ],
-      stretch.end,
+      chunk.end,
       { segment: segments, before: start },
       { reverse: true },
     )

@@ -4,7 +4,7 @@ import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { sizeOf } from '../tensor/shape.js'
 import { mapTensors, tensorsOf } from '../tensor/vmap.js'
-import { type Estimate, filter, guarded, ifSound, priorAt, withJitter } from './filter.js'
+import { type Estimate, filter, guarded, ifDefinite, priorAt, withJitter } from './filter.js'
 import { countOf, concatenated, orderOf, picked, type Row, rowsAt, unobserved, zipped } from './rows.js'
 import { unpacked } from './state.js'
 import type { System } from './system.js'
@@ -23,7 +23,7 @@ const filtered = (system: System, epoch: Tensor, start: Estimate, given: Row): [
   const rows = withJitter(system, epoch, given)
   const [last, { variance }] = filter(system, start, rows)
   const flat = T.concat(tensorsOf(last).map((part) => T.reshape(part, [sizeOf(part.shape)])))
-  const checked = (value: Tensor): Tensor => ifSound(value, system, epoch, rows, variance)
+  const checked = (value: Tensor): Tensor => ifDefinite(value, system, epoch, rows, variance)
   return [{ ...rows, noise: checked(rows.noise) }, checked(flat)]
 }
 

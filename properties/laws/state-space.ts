@@ -12,7 +12,7 @@ const { add, at, concat, matmul, stack, transpose } = Tensor
 /** The times of each case, with the first repeated to fill them, so that one program serves all. */
 const rows = 4
 
-/** A form that is a series is judged with the more harmonics, where the fewer come within `converged` of those. */
+/** A form that is a series is tested with the more harmonics, where the fewer come within `converged` of those. */
 const [fewer, more] = [16, 32]
 const converged = 1e-7
 

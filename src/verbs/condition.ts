@@ -56,7 +56,7 @@ const conditioningVerb =
       const statistics = isScaleKnown ? undefined : statisticsIfUnfitted(warped, all, environment)
       const started = statistics && startsFromData ? atFirstStart(warped, statistics, environment) : warped
       const standing = isScaleKnown ? (before.warnings ?? []).filter(({ code }) => code === 'not-fitted') : []
-      // A fit, or an earlier conditioning, has already judged the harmonics.
+      // A fit, or an earlier conditioning, has already given any warning about the harmonics.
       const truncated = before.environment ? [] : tooFewHarmonics(named.model)
       const warnings = [...afterConditioning(named, data, statistics), ...standing, ...truncated]
       await dueTurn()
