@@ -20,6 +20,7 @@ import { type FitRequest, fitSettings, observationsOf, type PlotFitOptions } fro
 import { namesOf } from './names.js'
 import { optionError, requireAmong } from './options.js'
 import { colours, openDocument } from './page.js'
+import { thinned } from './thinning.js'
 
 /** Faults in the second data set must not read as faults in the first. */
 const readHeldOut = ({ model }: ModelState, data: Data, columns: number | undefined): Dataset => {
@@ -67,10 +68,11 @@ export const plotFit = (fitted: Fitted<number>, data: Data, options?: PlotFitOpt
       latent: read.latent || read.centre || (read.component ?? read.derivative) !== undefined,
     }
     const { outputs, targets, support } = state.model
-    for (const given of [data, requested.heldOut]) requireSameCoding(state, given)
+    for (const rows of [data, requested.heldOut]) requireSameCoding(state, rows)
     const first = dataFor(state, data)
     const known = rowCount(first) > 0 ? first.x.shape[1] : columnsOf(state)
-    const datasets = requested.heldOut === undefined ? [first] : [first, readHeldOut(state, requested.heldOut, known)]
+    const given = requested.heldOut === undefined ? [first] : [first, readHeldOut(state, requested.heldOut, known)]
+    const datasets = given.map((dataset) => thinned(dataset, requested))
     if (datasets.some(({ offset }) => offset)) {
       const remedy = 'Use plotCalibration, or leave it out to see the predictions at an offset of 0'
       throw dataError('plotFit, offset', 'rows with different offsets share no one curve', remedy)
