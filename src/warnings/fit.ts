@@ -11,6 +11,7 @@ import { type DataStatistics, statisticsOf } from '../starts/statistics.js'
 import { tooFewHarmonics } from './harmonics.js'
 import { givenInStandardUnits, unknownFields } from './inputs.js'
 import { alphabeticalOrder, classesAsNumbers, labelsAsNumbers, uncodedLabels } from './labels.js'
+import { farOrigin } from './origin.js'
 import { outliers } from './outliers.js'
 import { implausibleValues } from './parameters.js'
 import { unfinished } from './progress.js'
@@ -41,7 +42,11 @@ export const warningsOfFit = async (
   const scheduled = 'schedule' in values && values.schedule !== 'constant'
   const againstRows = (rows: Dataset): Warning[] => {
     const known = statistics ?? statisticsOf(after, rows, environment)
-    return [...outliers(after.model, rows, known), ...implausibleValues(after.model, known, !!rows.noise)]
+    return [
+      ...outliers(after.model, rows, known),
+      ...implausibleValues(after.model, known, !!rows.noise),
+      ...farOrigin(after.model, known),
+    ]
   }
   return [
     ...(dataset ? unknownFields(before, data) : noisierTasks(after)),

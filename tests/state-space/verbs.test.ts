@@ -95,6 +95,22 @@ describe('the verbs, on Process.stateSpace', () => {
     expect((await fitted(2)).warnings).toEqual([])
   })
 
+  it('warn of a line at Unix times, unless x is moved to the data', async () => {
+    const unix = { x: data.x.map((time) => 1.7e9 + time), y: data.y }
+    const isWarned = async (process: Process<1>, standardize = false): Promise<boolean> => {
+      const { warnings } = await run(fit(model(process, Likelihood.gaussian(), { standardize }), unix, { steps: 1 }))
+      return warnings.some(({ code }) => code === 'far-origin')
+    }
+    const level = Kernel.matern12()
+    const line = Process.stateSpace(Kernel.sum(level, Kernel.linear()))
+    const moved = Kernel.warp((point) => Tensor.sub(point, 1.7e9))(Kernel.linear())
+    expect([await isWarned(line), await isWarned(Process.stateSpace(level, { mean: Mean.linear() }))]).toEqual([
+      true,
+      true,
+    ])
+    expect([await isWarned(line, true), await isWarned(Process.gp(moved))]).toEqual([false, false])
+  })
+
   it('warn once of too few harmonics when they condition with no fit', async () => {
     const first = await run(
       condition(model(Process.stateSpace(Kernel.periodic(), { harmonics: 1 }), Likelihood.gaussian()), data),
