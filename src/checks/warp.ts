@@ -12,10 +12,11 @@ const mostProbes = 64
 
 /** The check of y, which may have gaps, against a warp's domain. */
 export const requireDomain =
-  ({ domain: [lower, upper], args, name }: Warp) =>
+  ({ domain: [lower, upper], args, name }: Warp, { description }: Pick<ModelState, 'description'> = {}) =>
   (y: NumberArray): void => {
     const limits = [...(lower > -Infinity ? [`above ${lower}`] : []), ...(upper < Infinity ? [`below ${upper}`] : [])]
-    const remedy = 'shift' in args ? 'Give the warp a shift that makes every y + shift positive' : 'Use another warp'
+    const ownRemedy = 'shift' in args ? 'Give the warp a shift that makes every y + shift positive' : 'Use another warp'
+    const remedy = description === undefined ? ownRemedy : 'Give forecaster the option transform: false'
     requireEach(
       'y',
       y,

@@ -34,7 +34,11 @@ const momentOf = (time: number, unit: TimeUnit): number => {
   return start + (time - Math.floor(time)) * (end - start)
 }
 
-export const significant = (value: number, digits: number = 3): string => String(Number(value.toPrecision(digits)))
+/** A number to so many digits, with an exponent where its zeros would be too many to count. */
+export const significant = (value: number, digits: number = 3): string => {
+  const rounded = Number(value.toPrecision(digits))
+  return Math.abs(rounded) >= 10 ** (digits + 6) ? rounded.toExponential() : String(rounded)
+}
 
 /** What is known of the times of one series. */
 export interface Calendar {
@@ -85,7 +89,8 @@ export const calendarFor = (times: Float64Array, coding: ColumnOptions | undefin
       return `${count} ${name}${count === '1' ? '' : 's'}`
     },
     rateOver: (horizon) => {
-      const [name, length] = within(4 * horizon)
+      // Months have no rate for a week.
+      const [name, length] = within(gap > 27 * ofDay ? year : 4 * horizon)
       return { length, words: name === 'hour' ? 'an hour' : `a ${name}` }
     },
   }

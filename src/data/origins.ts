@@ -2,6 +2,7 @@
 import { failure } from '../../dsl/errors.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { counted } from '../../dsl/wording.js'
+import { significant } from './calendar.js'
 
 const defaultOrigins = 5
 const leastEarlier = 2
@@ -40,4 +41,12 @@ export const cutsFor = (
   }
   const stride = Math.min(horizon, room / Math.max(1, count - 1))
   return range(count).map((place) => last - Math.round((count - 1 - place) * stride))
+}
+
+/** A naive forecast can repeat only a period that the rows before each origin cover. */
+export const requirePeriod = (period: number | undefined, times: readonly number[], cuts: readonly number[]): void => {
+  const span = times[Math.min(...cuts)] - times[0]
+  if (period === undefined || period <= 1.01 * span) return
+  const problem = `the rows before the first origin span ${significant(span)}, which is less than ${period}`
+  throw optionError('period', problem, 'Give it in the units of x, and not in rows, or begin at a later origin')
 }

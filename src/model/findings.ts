@@ -58,8 +58,8 @@ export const sizesOf = (
   }
 }
 
-/** What the description says beside the findings. */
-export interface Circumstances {
+/** What the description needs beside the findings. */
+export interface Wording {
   readonly structure: Structure
   readonly calendar: Calendar
   readonly horizon: number
@@ -69,10 +69,13 @@ export interface Circumstances {
   readonly subject?: string
 }
 
-export const describe = (
-  findings: Findings,
-  { structure, calendar, horizon, isLevel, subject }: Circumstances,
-): string => {
+/** Enough digits of a level to show the series' movement about it, which may be slight beside the level itself. */
+const digitsFor = ({ transform, level, variance }: Structure): number => {
+  const [middle, above] = [level, level + Math.sqrt(variance)].map((z) => untransformed(transform, z))
+  return Math.min(12, Math.max(4, 2 + Math.ceil(Math.log10(Math.abs(middle / (above - middle)) || 1))))
+}
+
+export const describe = (findings: Findings, { structure, calendar, horizon, isLevel, subject }: Wording): string => {
   const { transform, trend, seasons, cycle, shifts, outliers, candidates, components } = findings
   const { date, duration } = calendar
   const rate = calendar.rateOver(horizon)
@@ -80,7 +83,7 @@ export const describe = (
     ? 'with no clear slope'
     : `and expected to ${trend.slope > 0 ? 'rise' : 'fall'} by ${significant(Math.abs(trend.slope) * rate.length)} ${rate.words}`
   const rows = [
-    ['Trend', `${significant(trend.level, 4)} at the end, ${course}`],
+    ['Trend', `${significant(trend.level, digitsFor(structure))} at the end, ${course}`],
     ...seasons.map(({ period, swing }) => [
       'Season',
       `a period of ${duration(period)}, with ${significant(swing)} from trough to peak`,

@@ -3,8 +3,8 @@ export interface Warning {
   /**
    * One of 'all-noise', 'outliers', 'short-lengthscale', 'collapsed-noise', 'stalled', 'diverged', 'still-improving',
    * 'lost-trend', 'unknown-field', 'labels-as-numbers', 'classes-as-numbers', 'alphabetical-order', 'uncoded-labels',
-   * 'not-fitted', 'noisier-tasks', 'standardized-units', 'few-nodes', 'few-harmonics', 'checkpoint-failed', 'uneven-days' and
-   * 'unread-rows'. Later releases may add more.
+   * 'not-fitted', 'noisier-tasks', 'standardized-units', 'few-nodes', 'few-harmonics', 'far-origin', 'checkpoint-failed',
+   * 'uneven-days', 'last-outlier' and 'unread-rows'. Later releases may add more.
    */
   readonly code: string
   /** What was seen, and the remedy. */

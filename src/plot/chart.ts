@@ -73,8 +73,11 @@ export const chart = (document: Document, options: ChartOptions, content: Chart)
   const { xLabel = content.x.label, yLabel = content.y.label } = options
   const frame = { document, width, height, marginTop: padding, marginRight, marginBottom: xLabel ? 46 : 28 }
 
+  // A low chart needs its ticks closer, or it may get a single one.
+  const ySpacing = Math.min(45, (height - frame.marginTop - frame.marginBottom) / 3.3)
+
   // The room that ticks need is known only once Plot has chosen them.
-  const bare = Plot.plot({ ...frame, x: scaleOf(content.x, '', 70, 0), y: scaleOf(content.y, '', 45, width / 4) })
+  const bare = Plot.plot({ ...frame, x: scaleOf(content.x, '', 70, 0), y: scaleOf(content.y, '', ySpacing, width / 4) })
   const widest = (axis: string): number =>
     Math.max(
       0,
@@ -95,7 +98,7 @@ export const chart = (document: Document, options: ChartOptions, content: Chart)
       ),
       labelOffset: 38,
     },
-    y: { ...scaleOf(content.y, yLabel, 45, width / 4), labelOffset: marginLeft - padding + 3, grid },
+    y: { ...scaleOf(content.y, yLabel, ySpacing, width / 4), labelOffset: marginLeft - padding + 3, grid },
     marks,
   })
   // Plot's style sheet would apply to the whole page that the figure is put in.

@@ -63,8 +63,7 @@ export const plotComponents = (
     const common = { ...requested, ...environment, points }
     const named = namedIn(state.model)
     if (named.length > 0) {
-      const warp = warpOf(state.model)
-      const scale = warp ? ` of ${warp.name === 'log' ? 'log y' : 'the warped y'}` : ''
+      const scale = options?.centre && warpOf(state.model) ? ' of the warped y' : ''
       const parts = named.map(({ name }) =>
         plotFit(fitted, data, { ...common, centre: options?.centre, component: name, title: `The ${name}${scale}` }),
       )

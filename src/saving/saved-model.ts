@@ -183,7 +183,9 @@ export const loadFrom = async <Outputs extends number, Traits extends string>(
     coding: metadata.coding === undefined ? undefined : readCoding(JSON.parse(metadata.coding)),
   }
   const fields = dataFields.flatMap((field) => {
-    const rows = take(`data/${field}`)
+    // One column is read as a flat list, since a list for each row would take many times the memory.
+    const array = unused.get(`data/${field}`)
+    const rows = array && toNested(array.shape[1] === 1 ? { ...array, shape: [array.shape[0]] } : array)
     return rows === undefined ? [] : [[field, gapped(rows)]]
   })
   const state =

@@ -11,18 +11,18 @@ import {
   type ValuesOf,
   wholeNumber,
 } from '../../dsl/component/setting.js'
-import { failure } from '../../dsl/errors.js'
+import { failure, isStochosError } from '../../dsl/errors.js'
 import { classesOf } from '../../dsl/likelihood/likelihood.js'
 import { type Training, trainingSettings } from '../../dsl/model.js'
 import { toNested } from '../../dsl/tensor/number-array.js'
 import { counted } from '../../dsl/wording.js'
 import { dataFor } from '../checks/data.js'
-import { calendarFor, significant } from '../data/calendar.js'
+import { calendarFor } from '../data/calendar.js'
 import { averageOver, type Data, readFields } from '../data/dataset.js'
-import { cutsFor } from '../data/origins.js'
+import { cutsFor, requirePeriod } from '../data/origins.js'
 import { splitBy } from '../data/split.js'
 import { columnOf, dataError, readInputs, readTable } from '../data/table.js'
-import { aligned } from '../model/aligned.js'
+import { backtestTable } from '../model/backtest-table.js'
 import { codingOf } from '../model/coding.js'
 import { type Fitted, type ModelOrFitted, stateOf, stateOfFitted } from '../model/fitted.js'
 import { naiveForecast } from '../prediction/naive.js'
@@ -91,6 +91,17 @@ const requireOneSeries = ({ model }: Pick<Fitted<number>, 'model'>): void => {
   throw failure('ModelError', { place: 'backtest', problem: 'it scores forecasts of one number at each time', remedy })
 }
 
+/** A fault in the data of one origin counts only those rows, so its place must say which they are. */
+const amongRows =
+  (which: string) =>
+  (error: unknown): never => {
+    if (!isStochosError(error) || error._tag !== 'DataError') throw error
+    throw failure(
+      'DataError',
+      error.faults.map((fault) => ({ ...fault, place: `backtest, the rows ${which}, ${fault.place}` })),
+    )
+  }
+
 const scoresOf = async (
   fitted: Fitted,
   { train, test }: Record<'train' | 'test', Data>,
@@ -111,23 +122,6 @@ const scoresOf = async (
     coverage: averageOver(later, (row) => Number(low[row] <= y[row] && y[row] <= high[row])),
     naiveRmse: Math.sqrt(averageOver(later, (row) => (y[row] - naive[row]) ** 2)),
   }
-}
-
-const tableOf = (
-  { origins, folds, mean }: Omit<Backtest, 'toString'>,
-  date: (time: number) => string,
-  level: number,
-): string[] => {
-  const percent = (share: number): string => `${significant(100 * share)}%`
-  const cells = ({ rmse, naiveRmse, crps, nll, coverage }: BacktestScores): string[] => [
-    ...[rmse, naiveRmse, crps, nll].map((value) => significant(value)),
-    percent(coverage),
-  ]
-  return aligned([
-    ['origin', 'RMSE', 'naive RMSE', 'CRPS', 'NLL', `in ${percent(level)} band`],
-    ...folds.map((fold, place) => [date(origins[place]), ...cells(fold)]),
-    ['mean', ...cells(mean)],
-  ])
 }
 
 /**
@@ -159,6 +153,8 @@ export const backtest = <Traits extends string = string>(
     const timeOf = columnOf(x, column)
     const times = [...new Set(timeOf.filter((_, row) => !isGap[row]).sort())]
     const cuts = cutsFor(times, horizon, origins)
+    const { date, duration } = calendarFor(Float64Array.from(times), codingOf(whole), column)
+    requirePeriod(period, times, cuts)
 
     const scoreFrom = async (
       cut: number,
@@ -169,8 +165,9 @@ export const backtest = <Traits extends string = string>(
       const own = { ...fitting, ...controls }
       const fitted = await run<unknown, Fitted>(
         typeof subject === 'function' ? subject(split.train, own) : fitAsJob(subject, split.train, own, onCompiled),
-      )
-      return scoresOf(fitted, split, read, { seed: fitting.seed, signal: controls.signal })
+      ).catch(amongRows(`before ${date(origin)}`))
+      const asked = { seed: fitting.seed, signal: controls.signal }
+      return scoresOf(fitted, split, read, asked).catch(amongRows(`from ${date(origin)} on`))
     }
     const jobs = cuts.map((cut) => (controls: JobControls<Progress>) => scoreFrom(cut, controls))
     const folds = await sideBySide(jobs, { onProgress, signal })
@@ -189,7 +186,6 @@ export const backtest = <Traits extends string = string>(
       mean: summary(folds, meanOf),
       standardError: summary(folds, standardErrorOf),
     }
-    const { date, duration } = calendarFor(Float64Array.from(times), codingOf(whole), column)
     const heading = `Forecasts of ${counted(horizon, 'step')}. The naive one repeats the last ${period ? duration(period) : 'value'}.`
-    return { ...result, ...printingAs(() => [heading, ...tableOf(result, date, level)].join('\n')) }
+    return { ...result, ...printingAs(() => [heading, ...backtestTable(result, date, level)].join('\n')) }
   })

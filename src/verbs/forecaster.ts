@@ -7,7 +7,7 @@ import { range } from '../../dsl/tensor/shape.js'
 import { calendarFor, significant } from '../data/calendar.js'
 import { type Data, type Dataset, rowCount, selectRows } from '../data/dataset.js'
 import { readSeries } from '../data/series.js'
-import { dueTurn } from '../event-loop.js'
+import { inTurns } from '../event-loop.js'
 import { codingOf } from '../model/coding.js'
 import { describe, type Findings, seasonNames, sizesOf } from '../model/findings.js'
 import { type Fitted, fittedFrom, stateOf } from '../model/fitted.js'
@@ -67,6 +67,9 @@ interface Controls extends Pick<ForecasterOptions, 'onProgress' | 'signal'> {
   readonly environment: Environment
 }
 
+const aborted = (when: string): Error =>
+  failure('OptionError', { place: 'forecaster.signal', problem: `it fired ${when}`, remedy: 'Allow more time' })
+
 /** Fits lists of candidates, and counts them all in one progress. A candidate that fails numerically is left out. */
 const fitter = (data: Data, steps: number, { environment, onProgress, signal }: Controls) => {
   const started = performance.now()
@@ -85,12 +88,7 @@ const fitter = (data: Data, steps: number, { environment, onProgress, signal }: 
       }
     })
     const fits = await sideBySide(jobs, { signal })
-    if (signal?.aborted)
-      throw failure('OptionError', {
-        place: 'forecaster.signal',
-        problem: `it fired with ${step} of ${steps} candidates fitted`,
-        remedy: 'Allow more time',
-      })
+    if (signal?.aborted) throw aborted(`with ${step} of ${steps} candidates fitted`)
     if (failures.length === jobs.length) throw failures[0]
     return fits.flat()
   }
@@ -134,9 +132,9 @@ export const forecaster = (data: Data, options?: ForecasterOptions): Verb<Foreca
     requireResolved(periods ?? [], times)
     const calendar = calendarFor(times, coding)
 
-    await dueTurn()
     const search = { given: periods && [...new Set(periods)], expected: Object.values(calendar.periods), transform }
-    const proposed = structureOf({ times, values: whole.y.data }, search)
+    const proposed = await inTurns(structureOf({ times, values: whole.y.data }, search), controls.signal)
+    if (!proposed) throw aborted('before the structure was found')
     const series = selectRows(
       whole,
       range(times.length).filter((row) => !proposed.outliers.includes(row)),
@@ -151,7 +149,9 @@ export const forecaster = (data: Data, options?: ForecasterOptions): Verb<Foreca
 
     const horizon = (structure.last - structure.first) / 10
     const ends = [structure.last, structure.last + horizon]
-    const { mean, variance } = await run(predict(fittedFrom<1, SeriesTraits>(state), ends, { component: 'trend' }))
+    const { mean, variance } = await run(
+      predict(fittedFrom<1, SeriesTraits>(state), ends, { ...controls.environment, component: 'trend' }),
+    )
     const [now, later] = mean
     const findings: Findings = {
       ...sizesOf(structure, names, { now, later, horizon }),
@@ -166,6 +166,6 @@ export const forecaster = (data: Data, options?: ForecasterOptions): Verb<Foreca
     const subject = coding?.y === undefined ? undefined : String(coding.y)
     const isLevel = (later - now) ** 2 <= Math.abs(variance[1] - variance[0]) / 4
     const description = describe(findings, { structure, calendar, horizon, subject, isLevel })
-    const warnings = warningsOfSeries(structure, calendar, rowCount(given) - times.length)
+    const warnings = warningsOfSeries(structure, calendar, { read: times.length, given: rowCount(given) })
     return { ...fittedFrom<1, SeriesTraits>({ ...state, description, warnings }), findings }
   })

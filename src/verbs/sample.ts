@@ -37,7 +37,7 @@ export interface SampleOptions<Latent extends boolean = boolean>
   extends VerbOptions, OffsetOptions, ComponentOptions, DerivativeOptions, FeatureOptions, QueryProgressOptions {
   /** Default 1. */
   readonly count?: number
-  /** Draw the function itself. Default true; false draws observations of it. */
+  /** Draw the function itself. False draws observations of it. Default true, but false for the whole of a forecaster. */
   readonly latent?: Latent
   /**
    * Whether to evaluate the draws of `sampleFunctions`, in time linear in the points. Default: only if exact draws would
@@ -51,7 +51,7 @@ export type Samples<Outputs extends number = 1> = PerPoint<Outputs>[] & WithJitt
 
 const settings = {
   count: optional(wholeNumber(1), 1),
-  latent: optional(boolean, true),
+  latent: optional(boolean),
   pathwise: optional(boolean),
   ...featureSettings,
   ...offsetSettings,
@@ -148,7 +148,10 @@ const drawnAt = async (query: Query, draws: Draws, count: number, pathwise?: boo
 
 const ofModel = (model: ModelOrFitted<number, string>, x: Rows, options: unknown): Promise<WithJitter> => {
   const state = stateOf('sample', model)
-  const { count, offset, trials, pathwise, features, ...requested } = readOptions('sample', settings, options, state)
+  const { count, offset, trials, pathwise, features, ...read } = readOptions('sample', settings, options, state)
+  // Where a verb found the structure, f may be on a scale that the user never chose.
+  const isLatent = state.description === undefined || (read.component ?? read.derivative) !== undefined
+  const requested = { ...read, latent: read.latent ?? isLatent }
   const component = chosenBy('sample', state, { ...requested, offset })
   const points = withDerivative('sample', state, pointsFor(state, x, offset, trials), {
     ...requested,

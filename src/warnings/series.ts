@@ -16,8 +16,18 @@ const unreadRows = (unread: number): Warning[] => {
   return unread > 0 ? [{ code: 'unread-rows', message }] : []
 }
 
-/** The warnings of a forecaster that left this many of the earliest rows `unread`. */
-export const warningsOfSeries = (structure: Structure, calendar: Calendar, unread: number): Warning[] => [
+const lastLeftOut = ({ outliers, last }: Structure, calendar: Calendar, rows: number): Warning[] => {
+  const message = `the last value, at ${calendar.date(last)}, is far from all that came before, and was left out as an outlier. If it begins a new level, the forecast is wrong: call forecaster again when another row has come.`
+  return outliers.includes(rows - 1) ? [{ code: 'last-outlier', message }] : []
+}
+
+/** The warnings of a forecaster that `read` only the latest of the rows that it was `given`. */
+export const warningsOfSeries = (
+  structure: Structure,
+  calendar: Calendar,
+  { read, given }: Readonly<Record<'read' | 'given', number>>,
+): Warning[] => [
   ...unevenDays(structure, calendar),
-  ...unreadRows(unread),
+  ...lastLeftOut(structure, calendar, read),
+  ...unreadRows(given - read),
 ]

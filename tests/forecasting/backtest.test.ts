@@ -75,6 +75,18 @@ describe('backtest', () => {
       'OptionError',
       'backtest.signal',
     )
+    await expectFailure(
+      backtest(rough, data, { horizon: 6, period: 100 }),
+      'OptionError',
+      'backtest.period',
+      'units of x',
+    )
+    await expectFailure(
+      backtest(forecaster, data, { horizon: 37 }),
+      'DataError',
+      'the rows before',
+      '3 different times',
+    )
     const classifier = Models.gp({ likelihood: Likelihood.bernoulli() })
     await expectFailure(backtest(classifier, data, { horizon: 6 }), 'ModelError', 'crossValidate')
   })

@@ -129,6 +129,36 @@ describe('a forecaster', () => {
     await expectFailure(stopped, 'OptionError', 'forecaster.signal', '1 of 3')
   })
 
+  it('gives the event loop turns while it seeks the structure, and ends there if its signal fires', async () => {
+    const [long, controller] = [observed(index(20_000), (t) => wave(t, 24), 1), new AbortController()]
+    const afterTurns = (turns: number): unknown =>
+      turns > 0 ? setImmediate(afterTurns, turns - 1) : controller.abort()
+    afterTurns(4)
+    await expectFailure(
+      forecaster(long, { signal: controller.signal }),
+      'OptionError',
+      'before the structure was found',
+    )
+  })
+
+  it('warns that a last value which it left out may begin a new level', async () => {
+    const fitted = await run(forecaster(observed(index(12), (t) => (t === 11 ? 1000 : 10), 1)))
+    expect(fitted.warnings.map(({ code }) => code)).toEqual(['last-outlier'])
+    expect(Math.abs((await run(predict(fitted, [12]))).mean[0] - 10)).toBeLessThan(2)
+  })
+
+  it('prints a level that is far from 0 with the digits that move, and a vast one with an exponent', async () => {
+    const printed = async (truth: (t: number) => number): Promise<string> =>
+      String(await run(forecaster({ x: index(12), y: range(12, truth) })))
+    expect(await printed((t) => 1e6 + t)).toContain('1000011 at the end')
+    expect(await printed((t) => 1e15 * (t - 4))).toContain('7e+15 at the end')
+  })
+
+  it('gives the slope of a few months for a year', async () => {
+    const fitted = await run(forecaster({ x: range(12, (t) => 2020 + t / 12), y: range(12, (t) => t - 5) }))
+    expect(String(fitted)).toContain('rise by 12 a year')
+  })
+
   it('refuses what is no series', async () => {
     await expectFailure(forecaster({ x: [1, 2, 2, 3, 4], y: index(5) }), 'DataError', '4 different times')
     await expectFailure(forecaster({ x: [], y: [] }), 'DataError', '0 different times')

@@ -1,12 +1,17 @@
 import { describe, expect, it } from 'vitest'
-import { structureOf } from '../../dsl/models/series/structure.js'
+import { type Structure, structureOf } from '../../dsl/models/series/structure.js'
 import { observed, range, seeded } from '../support/random.support.js'
 
 const wave = (time: number, period: number): number => Math.sin((2 * Math.PI * time) / period)
 const index = (rows: number): number[] => range(rows, (row) => row)
 
-const structureIn = ({ x, y }: { x: number[]; y: number[] }, given?: number[]) =>
-  structureOf({ times: Float64Array.from(x), values: Float64Array.from(y) }, { given, expected: [] })
+const structureIn = ({ x, y }: { x: number[]; y: number[] }, given?: number[]): Structure => {
+  const search = structureOf({ times: Float64Array.from(x), values: Float64Array.from(y) }, { given, expected: [] })
+  for (;;) {
+    const step = search.next()
+    if (step.done) return step.value
+  }
+}
 const periodsIn = (data: { x: number[]; y: number[] }): number[] =>
   structureIn(data)
     .seasons.map(({ period }) => period)
@@ -80,4 +85,47 @@ it.each([
 it('takes no logarithm whose forecasts would have a mean far above the data', () => {
   const { x, y } = observed(index(100), () => 0, 3)
   expect(structureIn({ x, y: y.map(Math.exp) }).transform.power).toBe(0.5)
+})
+
+describe('the end of a series', () => {
+  const ending = (rows: number, ...last: number[]): Structure =>
+    structureIn(observed(index(rows), (t) => 10 + (last[t - rows + last.length] ?? 0), 1))
+
+  it.each([6, 12, 200])('has an outlier in a vast spike, in %s rows', (rows) => {
+    expect(ending(rows, 1000)).toMatchObject({ outliers: [rows - 1], shifts: [], transform: { power: 1 } })
+  })
+
+  it('keeps a last value that is merely surprising', () => {
+    expect(ending(200, 7).outliers).toEqual([])
+  })
+
+  it('has a shift in two values at a new level', () => {
+    expect(ending(1000, 30, 30)).toMatchObject({ outliers: [], shifts: [{ time: 998 }] })
+  })
+})
+
+it('takes no rare sale among zeros for an outlier', () => {
+  expect(structureIn({ x: index(30), y: range(30, (t) => ({ 7: 20, 19: 9 })[t] ?? 0) }).outliers).toEqual([])
+})
+
+it('seldom finds an outlier in five rows of noise', () => {
+  const misled = range(100, (seed) => structureIn(observed(index(5), () => 0, 1, seed)).outliers).flat()
+  expect(misled.length).toBeLessThanOrEqual(3)
+})
+
+it('takes the logarithm of a handful of rows that double', () => {
+  const { x, y } = observed(index(7), (t) => t * Math.LN2, 0.02)
+  expect(structureIn({ x, y: y.map(Math.exp) }).transform.power).toBe(0)
+})
+
+it('takes the moves of a series of plateaus for the series itself, but a single move for a shift', () => {
+  const shiftsIn = (...levels: number[]) =>
+    structureIn({ x: index(20 * levels.length), y: levels.flatMap((level) => range(20, () => level)) }).shifts
+  expect(shiftsIn(5, 5.25, 4, 3)).toEqual([])
+  expect(shiftsIn(5, 3)).toMatchObject([{ time: 20 }])
+})
+
+it.each([24, 100])('takes no shift in the middle of %s rows for a season', (rows) => {
+  const { seasons, shifts } = structureIn(observed(index(rows), (t) => (t < rows / 2 ? 5 : 3), 0.05))
+  expect([seasons, shifts.map(({ time }) => time)]).toEqual([[], [rows / 2]])
 })

@@ -1,11 +1,15 @@
+import type { Pausable } from '../../pausable.js'
 import { gainOf, type Harmonics } from './harmonics.js'
 import type { Regression } from './regression.js'
 import { highestFrequency, oversampling, spectrumOf } from './spectrum.js'
 
 /** The period of a broad hump in the spectrum of the innovations, such as a cycle of uneven length leaves, if there is one. */
-export const findCycle = ({ t, innovations }: Regression, seasons: readonly Harmonics[]): number | undefined => {
+export function* findCycle(
+  { t, innovations }: Regression,
+  seasons: readonly Harmonics[],
+): Pausable<number | undefined> {
   const span = t[t.length - 1]
-  const { power } = spectrumOf(t, innovations, highestFrequency(t))
+  const { power } = yield* spectrumOf(t, innovations, highestFrequency(t))
   let total = 0
   const sums = power.map((value) => (total += value))
   const meanOver = (from: number, to: number): number => {

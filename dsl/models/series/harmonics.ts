@@ -1,4 +1,5 @@
 // The evidence for one period, from the spectrum of a regression's innovations. Times and periods are counted in usual gaps.
+import type { Pausable } from '../../pausable.js'
 import { range } from '../../tensor/shape.js'
 import { logLikelihoodOf, type Regression, withColumns, withLikeliestErrors } from './regression.js'
 import { backgroundAt, powerAt, type Spectrum, spectrumOf } from './spectrum.js'
@@ -13,18 +14,30 @@ export interface Harmonics {
 const mostHarmonics = 12
 const [lowOrders, highestOrder] = [6, 42]
 
+const waveOf = (t: Float64Array, period: number, order: number): Float64Array[] => {
+  const [cosines, sines] = [new Float64Array(t.length), new Float64Array(t.length)]
+  for (let row = 0; row < t.length; row++) {
+    const angle = 2 * Math.PI * (((order * t[row]) / period) % 1)
+    cosines[row] = Math.cos(angle)
+    sines[row] = Math.sin(angle)
+  }
+  // At the Nyquist frequency the sine is nearly 0 at every row, and would need a vast coefficient.
+  return [cosines, sines.some((sine) => Math.abs(sine) > 0.5) ? sines : sines.fill(0)]
+}
+
 /** A cosine and a sine for each order. */
-export const wavesOf = (t: Float64Array, { period, orders }: Harmonics): Float64Array[] =>
-  orders.flatMap((order) => {
-    const [cosines, sines] = [new Float64Array(t.length), new Float64Array(t.length)]
-    for (let row = 0; row < t.length; row++) {
-      const angle = 2 * Math.PI * (((order * t[row]) / period) % 1)
-      cosines[row] = Math.cos(angle)
-      sines[row] = Math.sin(angle)
-    }
-    // At the Nyquist frequency the sine is nearly 0 at every row, and would need a vast coefficient.
-    return [cosines, sines.some((sine) => Math.abs(sine) > 0.5) ? sines : sines.fill(0)]
-  })
+export function* wavesOf(t: Float64Array, { period, orders }: Harmonics): Pausable<Float64Array[]> {
+  const waves: Float64Array[] = []
+  for (const order of orders) {
+    yield
+    waves.push(...waveOf(t, period, order))
+  }
+  return waves
+}
+
+function* withWaves(regression: Regression, season: Harmonics): Pausable<Regression> {
+  return yield* withColumns(regression, yield* wavesOf(regression.t, season))
+}
 
 /** The log likelihood ratio of the likeliest variance, where the power is this multiple of what noise would have. */
 export const gainOf = (ratio: number): number => (ratio > 1 ? ratio - 1 - Math.log(ratio) : 0)
@@ -52,7 +65,7 @@ export const isTaken = (found: Found, frequency: number, cycles: number): boolea
   )
 
 /** Each harmonic's power is set against what is left near it once all are subtracted, since in a short series they lie close. */
-export const tested = (found: Found, period: number): Tested => {
+export function* tested(found: Found, period: number): Pausable<Tested> {
   const { regression, spectrum } = found
   const { t, columns } = regression
   const frequency = spanOf(found) / period
@@ -63,11 +76,8 @@ export const tested = (found: Found, period: number): Tested => {
     .filter((order) => order * frequency <= 1.03 * spectrum.highest && !isTaken(found, order * frequency, 0.5))
     .filter((order) => order <= lowOrders || isProminent(order))
     .slice(0, Math.max(1, Math.floor((t.length - columns.length) / 3.5)))
-  const left = spectrumOf(
-    t,
-    withColumns(regression, wavesOf(t, { period, orders: tried })).innovations,
-    spectrum.highest,
-  )
+  const { innovations } = yield* withWaves(regression, { period, orders: tried })
+  const left = yield* spectrumOf(t, innovations, spectrum.highest)
   // The waves take their share of the noise with them.
   const kept = (1 - (2 * tried.length) / t.length) ** 2
   const gains = tried.map((order) => ({
@@ -90,11 +100,11 @@ export const tested = (found: Found, period: number): Tested => {
   return { period, orders, gain: isShorter ? 0 : gain }
 }
 
-export const withSeason = ({ regression, spectrum, seasons }: Found, { period, orders }: Harmonics): Found => {
-  const next = withLikeliestErrors(withColumns(regression, wavesOf(regression.t, { period, orders })))
+export function* withSeason({ regression, spectrum, seasons }: Found, { period, orders }: Harmonics): Pausable<Found> {
+  const next = yield* withLikeliestErrors(yield* withWaves(regression, { period, orders }))
   return {
     regression: next,
-    spectrum: spectrumOf(next.t, next.innovations, spectrum.highest),
+    spectrum: yield* spectrumOf(next.t, next.innovations, spectrum.highest),
     seasons: [...seasons, { period, orders }],
   }
 }
@@ -106,23 +116,22 @@ export const isHarmonic = (found: Found, frequency: number): boolean =>
     return fundamental > 10 && Math.abs(order * fundamental - frequency) < 0.5
   })
 
-const likelihoodWith = ({ regression }: Found, season: Harmonics): number =>
-  logLikelihoodOf(withColumns(regression, wavesOf(regression.t, season)))
-
 /** The likeliest period near this one or, if that is hardly likelier, the first of the `round` ones. */
-export const refined = (found: Found, { period, orders }: Harmonics, round: readonly number[]): number => {
+export function* refined(found: Found, { period, orders }: Harmonics, round: readonly number[]): Pausable<number> {
   const span = spanOf(found)
-  const valueAt = (frequency: number): number =>
-    likelihoodWith(found, { period: span / frequency, orders: orders.slice(0, 4) })
-  let [frequency, most] = [span / period, valueAt(span / period)]
+  function* valueAt(frequency: number): Pausable<number> {
+    return logLikelihoodOf(yield* withWaves(found.regression, { period: span / frequency, orders: orders.slice(0, 4) }))
+  }
+  let [frequency, most] = [span / period, yield* valueAt(span / period)]
   for (const step of [0.16, 0.08, 0.04, 0.02, 0.01, 0.005])
     for (const next of [frequency + step, frequency - step]) {
-      const value = valueAt(next)
+      const value = yield* valueAt(next)
       if (value > most) [frequency, most] = [next, value]
     }
   // The likelihood takes the phase to be fixed, and so is too sure of the period.
-  const isNear = (other: number): boolean =>
-    Math.abs(span / other - frequency) < 0.05 ||
-    (Math.abs(span / other - frequency) < 0.5 && valueAt(span / other) > most - 3)
-  return round.find(isNear) ?? span / frequency
+  for (const other of round) {
+    const apart = Math.abs(span / other - frequency)
+    if (apart < 0.05 || (apart < 0.5 && (yield* valueAt(span / other)) > most - 3)) return other
+  }
+  return span / frequency
 }

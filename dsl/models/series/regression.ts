@@ -1,5 +1,6 @@
 // Least squares under errors that are a Matérn 1/2 process plus noise. A scalar Kalman filter whitens them in linear time,
 // so a structure is tried in a small part of the time that a fit takes. Times are sorted, and counted in usual gaps from 0.
+import type { Pausable } from '../../pausable.js'
 
 export interface Errors {
   readonly lengthscale: number
@@ -89,11 +90,12 @@ export const coefficientsOf = ({ bases }: Pick<Regression, 'bases'>): number[] =
 }
 
 /** The same regression with further columns. One that the others already span gets a coefficient of 0. */
-export const withColumns = (regression: Regression, added: readonly Float64Array[]): Regression => {
+export function* withColumns(regression: Regression, added: readonly Float64Array[]): Pausable<Regression> {
   const [bases, innovations] = [[...regression.bases], whitened(regression.filter, regression.y)]
   const lessProducts = (value: number, first: readonly number[], second: readonly number[]): number =>
     first.reduce((rest, entry, place) => rest - entry * second[place], value)
   for (const column of added) {
+    yield
     const own = whitened(regression.filter, column)
     const below: number[] = []
     for (const basis of bases) below.push(lessProducts(dot(own, basis.whitened), below, basis.below) / basis.diagonal)
@@ -114,9 +116,9 @@ export const withColumns = (regression: Regression, added: readonly Float64Array
 
 export type Problem = Pick<Regression, 't' | 'y' | 'columns' | 'errors'>
 
-const solved = ({ t, y, columns, errors }: Problem): Regression => {
+function* solved({ t, y, columns, errors }: Problem): Pausable<Regression> {
   const filter = filterFor(t, errors)
-  return withColumns({ t, y, errors, filter, columns: [], bases: [], innovations: y }, columns)
+  return yield* withColumns({ t, y, errors, filter, columns: [], bases: [], innovations: y }, columns)
 }
 
 /** y less the fitted share of each column from `first` on. */
@@ -141,7 +143,7 @@ export const logLikelihoodOf = (fit: Whitened): number =>
   -0.5 * (fit.innovations.length * Math.log(noiseVariance(fit)) + fit.filter.logDeterminant)
 
 /** A compass search in the logarithms, with steps that shrink. */
-const likeliestErrors = (t: Float64Array, residuals: Float64Array, start: Errors): Errors => {
+function* likeliestErrors(t: Float64Array, residuals: Float64Array, start: Errors): Pausable<Errors> {
   const valueAt = (errors: Errors): number => {
     const filter = filterFor(t, errors)
     return logLikelihoodOf({ filter, innovations: whitened(filter, residuals) })
@@ -155,6 +157,7 @@ const likeliestErrors = (t: Float64Array, residuals: Float64Array, start: Errors
       for (const key of ['ratio', 'lengthscale'] as const)
         for (const value of [best[key] * factor, best[key] / factor]) {
           const next = { ...best, [key]: Math.min(upper[key], Math.max(lower[key], value)) }
+          yield
           const found = valueAt(next)
           if (found > most + 0.01) [best, most, gained] = [next, found, true]
         }
@@ -163,10 +166,12 @@ const likeliestErrors = (t: Float64Array, residuals: Float64Array, start: Errors
 }
 
 /** The same regression under the errors that suit its residuals best. */
-export const withLikeliestErrors = (regression: Regression): Regression => {
-  const errors = likeliestErrors(regression.t, residualsOf(regression), regression.errors)
-  return errors === regression.errors ? regression : solved({ ...regression, errors })
+export function* withLikeliestErrors(regression: Regression): Pausable<Regression> {
+  const errors = yield* likeliestErrors(regression.t, residualsOf(regression), regression.errors)
+  return errors === regression.errors ? regression : yield* solved({ ...regression, errors })
 }
 
 /** Generalised least squares, with the errors' two parameters estimated from `errors` on. */
-export const regress = (problem: Problem): Regression => withLikeliestErrors(solved(problem))
+export function* regress(problem: Problem): Pausable<Regression> {
+  return yield* withLikeliestErrors(yield* solved(problem))
+}

@@ -1,5 +1,6 @@
 // The periodogram of a series, and the level of the noise in it. A frequency counts cycles over the span of the times.
 import { medianOf } from '../../averages.js'
+import type { Pausable } from '../../pausable.js'
 import { fastPeriodogram } from '../../start/fourier.js'
 
 /** Frequencies for each cycle over the span. */
@@ -22,10 +23,12 @@ export const highestFrequency = (t: Float64Array): number => {
   return Math.min(t[t.length - 1] / (2 * gap), largestTransform / (4 * oversampling))
 }
 
-export const spectrumOf = (t: Float64Array, y: Float64Array, highest: number): Spectrum => ({
-  highest,
-  power: fastPeriodogram(t, y, oversampling * t[t.length - 1], Math.ceil(oversampling * highest) + 2),
-})
+export function* spectrumOf(t: Float64Array, y: Float64Array, highest: number): Pausable<Spectrum> {
+  yield
+  const power = fastPeriodogram(t, y, oversampling * t[t.length - 1], Math.ceil(oversampling * highest) + 2)
+  yield
+  return { highest, power }
+}
 
 export const powerAt = ({ power }: Spectrum, frequency: number): number =>
   power[Math.min(power.length - 1, Math.round(oversampling * frequency))]

@@ -1,11 +1,12 @@
 // What all the candidates of a forecaster share: the transform of y, the seasons, the shifts and the outliers.
 import { meanAndDeviation } from '../../averages.js'
+import { mapPausing, type Pausable } from '../../pausable.js'
 import { findCycle } from './cycle.js'
 import { type Harmonics, wavesOf } from './harmonics.js'
-import { coefficientsOf, type Errors, noiseVariance, processVariance, residualsOf } from './regression.js'
-import { findSeasons, type PeriodSearch } from './seasons.js'
-import { type Break, columnOf, findBreaks } from './shifts.js'
-import { none, type Transform, type Transformed, transformsFor, underBestTransform } from './transform.js'
+import { coefficientsOf, noiseVariance, processVariance, residualsOf } from './regression.js'
+import type { PeriodSearch } from './seasons.js'
+import { findTerms, lineColumns } from './terms.js'
+import { none, type Transform, transformsFor } from './transform.js'
 
 /** Sorted by time, with two different times or more. */
 export interface Series {
@@ -50,8 +51,8 @@ export const usualGap = (times: Float64Array): number => {
 }
 
 /** The lowest and the highest sum of a season's waves, at the rows. */
-const extremesOf = (t: Float64Array, season: Harmonics, coefficients: readonly number[]): [number, number] => {
-  const waves = wavesOf(t, season)
+function* extremesOf(t: Float64Array, season: Harmonics, coefficients: readonly number[]): Pausable<[number, number]> {
+  const waves = yield* wavesOf(t, season)
   const sorted = t
     .map((_, row) => waves.reduce((total, wave, place) => total + coefficients[place] * wave[row], 0))
     .sort()
@@ -63,45 +64,36 @@ interface Search extends Omit<PeriodSearch, 'unit'> {
   readonly transform?: boolean
 }
 
-/** Finds the structure by regressions. A large shift hides a season, and a season a shift, so one that is found repeats the search. */
-export const structureOf = (
+/** Finds the structure by regressions. */
+export function* structureOf(
   { times, values }: Series,
   { given, expected, transform: mayTransform = true }: Search,
-): Structure => {
+): Pausable<Structure> {
   const [first, last, gap] = [times[0], times[times.length - 1], usualGap(times)]
   const t = times.map((time) => (time - first) / gap)
   const inGaps = (periods: readonly number[]): number[] => periods.map((period) => period / gap)
   const search = { given: given && inGaps(given), expected: inGaps(expected), unit: 1 / gap }
-  const line = [t.map(() => 1), t.map((time) => time / t[t.length - 1] - 0.5)]
-  const transforms = mayTransform ? transformsFor(values) : [none]
-  const best = (seasons: readonly Harmonics[], breaks: readonly Break[], errors: Errors): Transformed => {
-    const columns = [...line, ...breaks.map((one) => columnOf(t, one)), ...seasons.flatMap((one) => wavesOf(t, one))]
-    return underBestTransform(transforms, { t, y: values, columns, errors })
-  }
-
-  let found = findSeasons(best([], [], { lengthscale: 10, ratio: 0.3 }).regression, search)
-  let fit = best(found.seasons, [], found.regression.errors)
-  const { breaks, regression: broken } = findBreaks(fit.regression)
-  if (breaks.length > 0) {
-    found = findSeasons(best([], breaks, broken.errors).regression, search)
-    fit = best(found.seasons, breaks, found.regression.errors)
-  }
+  const {
+    fit,
+    breaks,
+    seasons: periods,
+  } = yield* findTerms(t, values, mayTransform ? transformsFor(values) : [none], search)
 
   const { transform, centre, spread, regression } = fit
-  const coefficients = coefficientsOf(regression).slice(line.length)
+  const coefficients = coefficientsOf(regression).slice(lineColumns)
   const sizes = coefficients.splice(0, breaks.length)
   const noise = spread ** 2 * noiseVariance(regression)
-  const seasons = found.seasons.map(({ period, orders }) => {
+  const seasons = yield* mapPausing(periods, function* ({ period, orders }): Pausable<Season> {
     const own = coefficients.splice(0, 2 * orders.length).map((coefficient) => spread * coefficient)
     return {
       period: (given ?? expected).find((known) => known / gap === period) ?? period * gap,
       orders,
       variances: orders.map((_, place) => (own[2 * place] ** 2 + own[2 * place + 1] ** 2) / 2 + noise / t.length),
-      extremes: extremesOf(t, { period, orders }, own),
+      extremes: yield* extremesOf(t, { period, orders }, own),
     }
   })
-  const cycle = given ? undefined : findCycle(regression, found.seasons)
-  const rest = meanAndDeviation(residualsOf(regression, line.length))
+  const cycle = given ? undefined : yield* findCycle(regression, periods)
+  const rest = meanAndDeviation(residualsOf(regression, lineColumns))
   return {
     transform,
     first,

@@ -1,5 +1,6 @@
 // The transform of y under which a series is likeliest.
 import { meanAndDeviation } from '../../averages.js'
+import { mapPausing, type Pausable } from '../../pausable.js'
 import { logLikelihoodOf, noiseVariance, type Problem, regress, type Regression } from './regression.js'
 
 /** z = y at a power of 1, and otherwise Box and Cox's transform of u = (y + shift)/scale: log u, or 2(√u − 1). */
@@ -17,9 +18,6 @@ const transformed = ({ power, shift, scale }: Transform, y: number): number =>
 export const untransformed = ({ power, shift, scale }: Transform, z: number): number =>
   power === 1 ? z : scale * (power === 0 ? Math.exp(z) : Math.max(0, 1 + z / 2) ** 2) - shift
 
-/** Fewer rows than this cannot show that y varies more where it is higher. */
-const leastRows = 10
-
 /** Counts that come as low as this may come to 0 later. */
 const fewCounts = 20
 
@@ -27,16 +25,15 @@ const fewCounts = 20
 export const transformsFor = (values: Float64Array): Transform[] => {
   const { mean, deviation } = meanAndDeviation(values)
   const zeros = values.filter((y) => y === 0).length
-  if (values.length < leastRows || deviation === 0 || zeros > values.length / 5 || values.some((y) => y < 0))
-    return [none]
+  if (deviation === 0 || zeros > values.length / 5 || values.some((y) => y < 0)) return [none]
   const least = values.reduce((low, y) => (y > 0 && y < low ? y : low), Infinity)
   const shift = least <= fewCounts && values.every(Number.isInteger) ? 1 : zeros > 0 ? least : 0
   const root: Transform = { power: 0.5, shift, scale: mean + shift }
   return zeros > 0 ? [none, root] : [none, root, { power: 0, shift, scale: 1 }]
 }
 
-/** What a transform must gain, in nats. */
-const transformCost = 2
+/** What a transform must gain, in nats. In a handful of rows chance gains more, and only a steady growth should pass. */
+const transformCost = (rows: number): number => (rows < 10 ? 8 : 2)
 
 /** Where log y is less certain than this one row ahead, the mean of a forecast, exp(m + v/2), is far above all the data. */
 const mostLogVariance = 1
@@ -47,25 +44,32 @@ export interface Transformed {
   readonly centre: number
   readonly spread: number
   readonly regression: Regression
+  /** The log likelihood of y itself, less the transform's cost. */
+  readonly evidence: number
 }
 
+function* under(transform: Transform, { y: values, ...problem }: Problem): Pausable<Transformed> {
+  const { power, shift, scale } = transform
+  const z = values.map((y) => transformed(transform, y))
+  const { mean: centre, deviation } = meanAndDeviation(z)
+  const spread = deviation || Math.abs(centre) || 1
+  const regression = yield* regress({ ...problem, y: z.map((value) => (value - centre) / spread) })
+  const logJacobian = values.reduce(
+    (total, y) => total + (power === 1 ? 0 : (power - 1) * Math.log((y + shift) / scale)) - Math.log(scale * spread),
+    0,
+  )
+  const evidence = logLikelihoodOf(regression) + logJacobian - (power === 1 ? 0 : transformCost(values.length))
+  return { transform, centre, spread, regression, evidence }
+}
+
+/** The variance of z one row ahead, as a geometric mean over the rows. */
+const stepVariance = ({ spread, regression }: Transformed): number =>
+  spread ** 2 * noiseVariance(regression) * Math.exp(regression.filter.logDeterminant / regression.t.length)
+
 /** The regression on these columns under the transform that makes y itself likeliest. */
-export const underBestTransform = (transforms: readonly Transform[], { y: values, ...problem }: Problem): Transformed =>
-  transforms
-    .map((transform) => {
-      const { power, shift, scale } = transform
-      const z = values.map((y) => transformed(transform, y))
-      const { mean: centre, deviation } = meanAndDeviation(z)
-      const spread = deviation || Math.abs(centre) || 1
-      const regression = regress({ ...problem, y: z.map((value) => (value - centre) / spread) })
-      const logJacobian = values.reduce(
-        (total, y) =>
-          total + (power === 1 ? 0 : (power - 1) * Math.log((y + shift) / scale)) - Math.log(scale * spread),
-        0,
-      )
-      const evidence = logLikelihoodOf(regression) + logJacobian - (power === 1 ? 0 : transformCost)
-      const step = spread ** 2 * noiseVariance(regression) * Math.exp(regression.filter.logDeterminant / values.length)
-      return { transform, centre, spread, regression, evidence, step }
-    })
-    .filter(({ transform, step }) => transform.power > 0 || step < mostLogVariance)
+export function* underBestTransform(transforms: readonly Transform[], problem: Problem): Pausable<Transformed> {
+  const fits = yield* mapPausing(transforms, (transform) => under(transform, problem))
+  return fits
+    .filter((fit) => fit.transform.power > 0 || stepVariance(fit) < mostLogVariance)
     .reduce((best, next) => (next.evidence > best.evidence ? next : best))
+}
