@@ -82,7 +82,7 @@ const requireSlopeData = (state: ModelState, dataset: Dataset, { data }: NumberA
 export const dataFor = (state: ModelState, data: unknown): Dataset => {
   const { targets, traits } = state.model
   const warp = warpOf(state.model)
-  const dataset = readData(data, targets, columnsOf(state), state.model, warp && requireDomain(warp))
+  const dataset = readData(data, targets, columnsOf(state), state.model, warp && requireDomain(warp, state))
   requireOrder(state.model.args.likelihood as Likelihood, data)
   if (warp) requireWarpable(state, dataset)
   requireLabels(state, dataset.x)

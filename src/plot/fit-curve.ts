@@ -7,6 +7,7 @@ import { warpOf } from '../model/warping.js'
 import { run } from '../runtime/verb.js'
 import { sample } from '../verbs/sample.js'
 import { type Axis, type Chart, extentOf } from './chart.js'
+import { toUnitsOfY } from './component-units.js'
 import type { FitRequest } from './fit-options.js'
 import { centred, centredIntervalsAt, intervalsAt, ofOutput, percent, probabilitiesAt } from './fit-values.js'
 import type { Key } from './legend.js'
@@ -82,9 +83,12 @@ export const valueCurve = async (
   const inDataUnits =
     fitted.model.support === 'real' && !warpOf(fitted.model) && fitted.model.outputs === fitted.model.targets
   const scatters = component !== undefined || centre || (latent && !inDataUnits) ? [] : slice.scatters
-  const { mean, low, high } = await (centre
+  const intervals = await (centre
     ? centredIntervalsAt(request, rows, spanned)
     : intervalsAt(request, rows, trials ? rows.map(() => trials) : undefined))
+  const unwarp = await toUnitsOfY(request, rows)
+  const shown = (values: number[]): number[] => unwarp?.(values) ?? values
+  const [mean, low, high] = [intervals.mean, intervals.low, intervals.high].map(shown)
   const drawn =
     count > 0
       ? await run(
@@ -93,7 +97,7 @@ export const valueCurve = async (
       : []
   const samples = drawn
     .map((values) => ofOutput(values, output).map((value) => value / (trials ?? 1)))
-    .map((values) => (centre ? centred(values, spanned) : values))
+    .map((values) => (centre ? centred(values, spanned) : shown(values)))
   const observed = scatters.flatMap(({ points }) => points.map(({ y }) => y))
   // Observations at neighbouring points are independent given f, so a line through them would be a scribble.
   const sampleMark = (values: number[]): Plot.Markish =>
@@ -111,7 +115,7 @@ export const valueCurve = async (
     x: axis,
     y: {
       domain: extentOf([low, high, mean, observed, ...samples].flat(), 0.04),
-      label: (latent && !inDataUnits) || derivative !== undefined ? undefined : request.names.y.at(output),
+      label: (latent && !inDataUnits && !unwarp) || derivative !== undefined ? undefined : request.names.y.at(output),
     },
     marks: [
       band('band', along, low, high),
@@ -120,7 +124,7 @@ export const valueCurve = async (
       ...marksOf(scatters),
     ],
     keys: [
-      { label: latent ? 'latent mean' : 'mean', colour: colours.line, shape: 'line' },
+      { label: unwarp ? 'median' : latent ? 'latent mean' : 'mean', colour: colours.line, shape: 'line' },
       { label: bandLabel, colour: colours.band, shape: 'area' },
       ...(count > 0
         ? [{ label: 'samples', colour: sampleColour, shape: latent || inDataUnits ? 'line' : 'dot' } as const]
