@@ -17,7 +17,7 @@ const since = (origin: Tensor, time: Tensor): Tensor => T.relu(T.sub(time, origi
 
 /** The part of a step that lies after the origin. The two times are subtracted first, so that a far origin costs no digits. */
 const stepAfter = (origin: Tensor, from: Tensor, to: Tensor): Tensor =>
-  T.where(T.less(from, origin), since(origin, to), T.sub(to, from))
+  T.where(T.lessEqual(from, origin), since(origin, to), T.sub(to, from))
 
 /** The lesser and the greater of two times since the origin. */
 const ordered = (origin: Tensor, x: Tensor, y: Tensor): [Tensor, Tensor] => {

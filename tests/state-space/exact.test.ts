@@ -70,6 +70,11 @@ describe('Process.stateSpace, against the dense GP', () => {
     expectClose(single.gradient['process.kernel.variance'], double.gradient['process.kernel.variance'], singleRounding)
   })
 
+  it.each([Kernel.brownian(), Kernel.integratedBrownian()])(
+    'has the gradient by an origin that a row lies on: %#',
+    (kernel) => expectSame(pairOf(kernel), (one) => run(evaluate(one, { x: [0, 1], y: [0, 2] }))),
+  )
+
   it('has the same leave-one-out objective', () =>
     expectSame(pairOf(Kernel.sum(trend, rough)), (one) =>
       run(evaluate(one, data, { objective: Objective.leaveOneOut() })),
