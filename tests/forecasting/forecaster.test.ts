@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { Data, forecaster, load, observe, predict, run, sample, save, score } from '../../src/index.js'
-import { plotComponents } from '../../src/plot/index.js'
+import { plotComponents, plotFit } from '../../src/plot/index.js'
 import { expectClose, expectFailure, untyped } from '../support/expectations.support.js'
 import { observed, range, rmse } from '../support/random.support.js'
 import { average, covarianceOf } from '../support/textbook.support.js'
@@ -157,6 +157,24 @@ describe('a forecaster', () => {
   it('gives the slope of a few months for a year', async () => {
     const fitted = await run(forecaster({ x: range(12, (t) => 2020 + t / 12), y: range(12, (t) => t - 5) }))
     expect(String(fitted)).toContain('rise by 12 a year')
+  })
+
+  it('keeps to the units of y under the logarithm, in its plots, samples and errors', async () => {
+    const fitted = await run(forecaster({ x: data.x, y: data.y.map((y) => 1000 * y) }))
+    await expectFailure(observe(fitted, { x: [50], y: [0] }), 'DataError', 'transform: false')
+    const highestTick = async (component: string): Promise<number> => {
+      const picture = await run(plotFit(fitted, data, { component, range: [0, 49], points: 50, height: 170 }))
+      const ticks = [...picture.querySelectorAll('[aria-label="y-axis tick label"] text')]
+      return Math.max(...ticks.map(({ textContent }) => Number(textContent.replace(',', '')) || 0))
+    }
+    // The trend ends at 1000·e^2.45 = 11,600, and the last peak adds (e^0.285 − 1)·1000·e^2.3 = 3,290 to it.
+    expect(await highestTick('trend')).toBeOneOf([10_000, 12_000])
+    expect(await highestTick('season')).toBeOneOf([2000, 3000])
+    const [[drawn], [latent]] = await Promise.all(
+      [{}, { latent: true }].map(async (how) => (await run(sample(fitted, [50], how)))[0]),
+    )
+    // The noise is 3%.
+    expectClose([drawn, Math.exp(latent)], [1000 * Math.exp(2.5), 1000 * Math.exp(2.5)], 0.2)
   })
 
   it('refuses what is no series', async () => {
