@@ -5,6 +5,7 @@ import { parse } from 'csv-parse/sync'
 import { Data, fit, Models, predict, run, score } from 'stochos'
 import { savePlot } from 'stochos/files'
 import { plotSurface } from 'stochos/plot'
+import { timed } from './timed.js'
 
 const [path, picture] = process.argv.slice(2)
 if (!path) throw new Error('Give the path of the file: npm run bench:field -- satellite.csv')
@@ -16,15 +17,6 @@ const [train, test] = ['train', 'test'].map((name) =>
     { x: ['longitude', 'latitude'], y: 'temperature' },
   ),
 )
-
-const timed = async <Result>(name: string, work: () => Promise<Result>): Promise<Result> => {
-  const [started, before] = [performance.now(), process.cpuUsage()]
-  const result = await work()
-  const { user, system } = process.cpuUsage(before)
-  const [wall, cpu] = [(performance.now() - started) / 1e3, (user + system) / 1e6]
-  console.log(`${name}: ${wall.toFixed(1)} s, ${cpu.toFixed(1)} s of CPU`)
-  return result
-}
 
 const fitted = await timed(`fit to ${train.x.length} cells`, () => run(fit(Models.field(), train)))
 const { quantiles } = await timed(`predict ${test.x.length} cells`, () =>

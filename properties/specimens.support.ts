@@ -135,6 +135,58 @@ const periodic: Specimen = {
     },
 }
 
+const productOver = (x: Point, factor: (value: number, column: number) => number): number =>
+  x.reduce((product, value, column) => product * factor(value, column), 1)
+
+/** The origin lies between two quarters, so no point is at its kink. */
+const motion = (name: 'brownian' | 'integratedBrownian', ofTimes: (s: number, t: number) => number): Specimen => ({
+  name,
+  stationary: false,
+  kernel: ({ variance }) => Kernel[name]({ variance, origin: Param.fixed(-0.625) }),
+  formula:
+    ({ variance }) =>
+    (x, y) =>
+      variance *
+      productOver(x, (value, column) => {
+        const times = [value, y[column]].map((time) => Math.max(0, time + 0.625))
+        return ofTimes(Math.min(...times), Math.max(...times))
+      }),
+})
+
+const oscillator: Specimen = {
+  name: 'oscillator',
+  stationary: true,
+  kernel: ({ variance, period, alpha }) => Kernel.oscillator({ variance, period, damping: alpha }),
+  formula:
+    ({ variance, period, alpha: damping }) =>
+    (x, y) =>
+      variance *
+      productOver(x, (value, column) => {
+        const phase = (2 * Math.PI * Math.abs(value - y[column])) / entry(period, column)
+        const rate = Math.sqrt(Math.abs(1 - damping ** 2))
+        const [even, odd] = damping < 1 ? [Math.cos, Math.sin] : [Math.cosh, Math.sinh]
+        return (
+          Math.exp(-damping * phase) * (even(rate * phase) + damping * (rate > 0 ? odd(rate * phase) / rate : phase))
+        )
+      }),
+}
+
+/** The chord comes from the haversine formula. */
+const sphere: Specimen = {
+  name: 'sphere',
+  stationary: false,
+  kernel: ({ variance, alpha }, columns) =>
+    pipe(Kernel.sphere({ variance, lengthscale: alpha }), Kernel.select([0, columns - 1])),
+  formula:
+    ({ variance, alpha }) =>
+    (x, y) => {
+      const degree = Math.PI / 180
+      const haversine = (column: number): number => Math.sin(((x[column] - y[column]) * degree) / 2) ** 2
+      const ofArc = haversine(0) + Math.cos(x[0] * degree) * Math.cos(y[0] * degree) * haversine(x.length - 1)
+      return variance * profiles.matern32((2 * Math.sqrt(ofArc)) / degree / alpha)
+    },
+}
+
 const linear: Specimen = {
   name: 'linear',
   stationary: false,
@@ -294,6 +346,10 @@ export const specimens: readonly Specimen[] = [
   },
   white,
   categorical,
+  motion('brownian', (s) => s),
+  motion('integratedBrownian', (s, t) => (s ** 2 * (3 * t - s)) / 6),
+  oscillator,
+  sphere,
   {
     name: 'spectralMixture',
     stationary: true,

@@ -29,7 +29,8 @@ export const columnList = satisfying<readonly number[]>(
 export const selectColumns = (point: Tensor, columns: readonly number[], site: Site): Tensor =>
   T.stack(columns.map((column) => columnOf(point, column, 'columns', site)))
 
-const isFirstAlone = (columns: readonly number[]): boolean => String(columns) === '0'
+const isFirstAlone = (columns: readonly number[]): boolean =>
+  Array.isArray(columns) && columns.length === 1 && columns[0] === 0
 
 const selected = define({
   name: 'select',

@@ -95,7 +95,7 @@ describe('a plain array in place of a tensor', () => {
     problem: 'expected a tensor or a number, got [1, 2]',
     remedy: expect.stringContaining('Tensor.constant'),
   }
-  const takingNoTensor = ['constant', 'zeros', 'iota', 'eye', 'vmap', 'grad']
+  const takingNoTensor = ['constant', 'zeros', 'iota', 'eye', 'vmap', 'grad', 'scan']
   const rest: Partial<Record<Name, unknown[]>> = {
     factorize: [{ name: 'a matrix' }],
     windows: [{ size: 1 }],

@@ -4,6 +4,7 @@ import { pipe } from 'fp-ts/lib/function.js'
 import { describe, expect, it } from 'vitest'
 import { validate } from '../../dsl/component/tree.js'
 import { gaussianWithSlopes } from '../../dsl/likelihood/own-noises.js'
+import { harmonics, line, steps } from '../../dsl/models/series/parts.js'
 import { catalogueWith } from '../../dsl/spec/catalogue.js'
 import * as stochos from '../../src/index.js'
 import { expectFailure } from '../support/expectations.support.js'
@@ -127,6 +128,20 @@ const examples = {
     }),
     gaussianWithSlopes(),
   ),
+  field: Models.field(),
+  globe: model(Process.nearest(Kernel.sphere({ order: 0.5 }), { neighbours: 5 }), Likelihood.gaussian()),
+  series: model(
+    Process.average(
+      [
+        Process.stateSpace(
+          Kernel.sum(Kernel.brownian(), Kernel.integratedBrownian({ origin: -1 }), Kernel.oscillator()),
+        ),
+        Process.gp(Kernel.sum(line({ centre: 2 }), harmonics({ orders: [1, 3], shares: [2, 1] })), { mean: steps() }),
+      ],
+      { weights: [3, 1] },
+    ),
+    Likelihood.gaussian(),
+  ),
   learned: model(Process.gp(prior.kernel, { mean: prior.mean }), Likelihood.gaussian()),
 }
 
@@ -142,7 +157,7 @@ describe('a spec', () => {
     const kinds = [...catalogueWith([]).keys()]
     expect(kinds.filter((kind) => !used.has(kind))).toEqual([])
     const compositions =
-      /define|matrix|terms|fourierFeature|drawFrom|Monoid|istance|fromFunction|mlp|attentionBlock|bayesianNetwork|convolutional|fromNetwork/
+      /define|matrix|terms|fourierFeature|drawFrom|table|Monoid|istance|fromFunction|mlp|attentionBlock|bayesianNetwork|convolutional|fromNetwork/
     const constructors = [
       'Kernel',
       'Mean',
