@@ -26,8 +26,7 @@ interface TableOperation {
 export const haveSameNumbers = (first: Float64Array, second: Float64Array): boolean =>
   first === second || (first.length === second.length && first.every((value, place) => value === second[place]))
 
-export const tableOf = ({ operation }: Tensor): TableDefinition | undefined =>
-  (operation as Partial<TableOperation>).table
+export const tableOf = (x: Tensor): TableDefinition | undefined => (x.operation as Partial<TableOperation>).table
 
 /**
  * Numbers that plain JavaScript computes from some tensors, for what a graph cannot do: a sort, or a search for neighbours.

@@ -41,6 +41,7 @@ export interface Solver {
   solve(residuals: Tensor, noise: Operand, mask?: Tensor): { readonly weights: Tensor; readonly precisions: Tensor }
 }
 
+/** @internal */
 export const solverOf = (gaussian: Gaussian): Solver | undefined =>
   gaussian.structure === 'dense' && gaussian.solver?.matrix === gaussian.matrix ? gaussian.solver : undefined
 

@@ -18,6 +18,7 @@ export interface WithMembers {
 
 /** The option `component`, as such a process gets it. */
 export interface MemberPart extends GpPrior {
+  /** @internal */
   readonly members?: readonly (GpPrior & Pick<Pathwise, 'terms'>)[]
 }
 
