@@ -30,7 +30,8 @@ import {
   tabulate,
   transposed,
 } from './arithmetic.support.js'
-import { matrixOf, onBothBackends, paramsOf, real, situation, specimens, type Values } from './specimens.support.js'
+import { onBothBackends, paramsOf, real, situation, type Values } from './situations.support.js'
+import { matrixOf, specimens } from './specimens.support.js'
 
 const options = { backend: reference() }
 const gpOf = (kernel: Kernel<number>) => model(Process.gp(kernel), Likelihood.gaussian())

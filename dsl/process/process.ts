@@ -315,10 +315,9 @@ export const define = <
     const inputs = definition.inputs ? definition.inputs(args) : (args.inputs as number | undefined)
     const declared = typeof definition.stacking === 'function' ? definition.stacking(args) : definition.stacking
     const stacking = declared ?? (traits.includes(variational) ? 'wrapped' : 'never')
-    const { takesPadding, hasComponents, takesDerivatives, isMappable, needsDataUnits } = definition
-    const { takesBeyondContext } = definition
-    const abilities = { takesPadding, hasComponents, takesDerivatives, isMappable, needsDataUnits }
-    return { ...component, inputs, outputs: outputsFor(args), traits, stacking, takesBeyondContext, ...abilities }
+    const { takesPadding, hasComponents, takesDerivatives, takesBeyondContext, isMappable, needsDataUnits } = definition
+    const abilities = { takesPadding, hasComponents, takesDerivatives, takesBeyondContext, isMappable, needsDataUnits }
+    return { ...component, inputs, outputs: outputsFor(args), traits, stacking, ...abilities }
   }
   return construct as unknown as ProcessConstructor<P, S, Marked<Traits, Methods>, Count>
 }

@@ -1,6 +1,6 @@
 // The posterior covariance between readings. For an earlier one i and a later one j, it is responseⱼ·Φ·crossᵢ, where Φ is
 // the product of (I − gain·hᵀ)·A over the rows between them: how the filter passes on a change in its mean.
-import { epsilonInput } from '../tensor/factorize.js'
+import { epsilonInput, flushedBelow } from '../tensor/factorize.js'
 import * as T from '../tensor/index.js'
 import { input, type Tensor } from '../tensor/node.js'
 import { vmapTree } from '../tensor/vmap.js'
@@ -13,13 +13,8 @@ import { inner, type Reading, type System } from './system.js'
 /** The matrices of one segment of the rows take at most about this many numbers. */
 const mostStored = 2 ** 18
 
-/** A product that has decayed far below rounding error would go on to subnormal numbers, which many processors handle slowly. */
-const flushed = (values: Tensor): Tensor =>
-  T.withGradient(T.where(T.less(T.abs(values), T.pow(input(epsilonInput, []), 4)), 0, values), {
-    inputs: [values],
-    saved: [],
-    rule: (gradient) => [gradient],
-  })
+/** A product that has decayed far below rounding error would go on to subnormal numbers. */
+const flushed = (values: Tensor): Tensor => flushedBelow(values, T.pow(input(epsilonInput, []), 4))
 
 /** For each reading, the propagator Φᵀ from the reading before it in time, as [readings, size, size]. */
 const propagatorsTo = (system: System, given: Row, readings: Reading): Tensor => {

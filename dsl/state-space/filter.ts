@@ -1,7 +1,7 @@
 // The Kalman filter: the distribution of the state given the rows so far.
-import { epsilonInput, jitterInput } from '../tensor/factorize.js'
+import { epsilonInput, guarded, jitterInput } from '../tensor/factorize.js'
 import * as T from '../tensor/index.js'
-import { input, node, type Operand, type Tensor } from '../tensor/node.js'
+import { input, type Operand, type Tensor } from '../tensor/node.js'
 import { mapTensors, vmapTree } from '../tensor/vmap.js'
 import { beforeBlocks, blockLength, type Forward } from './blocked.js'
 import { applied, type Matrix, minus } from './matrix.js'
@@ -79,10 +79,6 @@ export const withJitter = (system: System, first: Tensor, rows: Row): Row => ({
   ...rows,
   noise: T.add(rows.noise, T.mul(input(jitterInput(ofData), []), scaleOf(system, first, rows))),
 })
-
-/** The same value, in a program that fails unless the condition holds everywhere. */
-export const guarded = (value: Tensor, condition: Tensor, matrix: string, remedy: string): Tensor =>
-  node({ kind: 'guard', matrix, remedy }, [value, condition], value.shape)
 
 /** The same value, in a program that asks for more jitter unless each observed row's variance is above its rounding error. */
 export const ifDefinite = (value: Tensor, system: System, first: Tensor, rows: Row, variance: Tensor): Tensor => {

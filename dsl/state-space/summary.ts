@@ -1,10 +1,11 @@
 // What a state-space process keeps of its data: the rows in the order of their times, and the filter's last estimate.
 import { placed } from '../gaussian/extension.js'
+import { guarded } from '../tensor/factorize.js'
 import * as T from '../tensor/index.js'
 import type { Tensor } from '../tensor/node.js'
 import { sizeOf } from '../tensor/shape.js'
 import { mapTensors, tensorsOf } from '../tensor/vmap.js'
-import { type Estimate, filter, guarded, ifDefinite, priorAt, withJitter } from './filter.js'
+import { type Estimate, filter, ifDefinite, priorAt, withJitter } from './filter.js'
 import { countOf, concatenated, orderOf, picked, type Row, rowsAt, unobserved, zipped } from './rows.js'
 import { unpacked } from './state.js'
 import type { System } from './system.js'

@@ -1,4 +1,5 @@
 // The blocks of a kernel, joined into one linear system.
+import { derivativeAtZero } from '../tensor/differentiate.js'
 import * as T from '../tensor/index.js'
 import { input, isTensor, type Operand, type Tensor } from '../tensor/node.js'
 import { sameShape } from '../tensor/shape.js'
@@ -31,11 +32,8 @@ const slopeLoading = (block: Block, time: Tensor): Operand[] => {
     const later = T.add(time, step)
     return applied(transposed(block.transition(time, later)), block.loading(later))
   }
-  // A gradient is linear in the weights of its sum, so a second one gives the slope of each copy's weight.
   return ahead(T.zeros([])).map((weight, entry) =>
-    isTensor(weight)
-      ? T.grad((shares) => T.grad((step) => T.sum(T.mul(shares, ahead(step)[entry])))(0))(T.zeros(weight.shape))
-      : 0,
+    isTensor(weight) ? derivativeAtZero(weight.shape, (step) => ahead(step)[entry]) : 0,
   )
 }
 

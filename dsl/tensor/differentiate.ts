@@ -1,8 +1,11 @@
 import { quote } from '../wording.js'
 import { withGradient } from './annotation.js'
 import { backpropagate } from './backpropagate.js'
+import { zeros } from './creation.js'
+import { mul } from './elementwise.js'
 import { isTensor, type Operand, type Tensor, tensorOf } from './node.js'
-import { shapeError, showShape } from './shape.js'
+import { sum } from './reduction.js'
+import { type Shape, shapeError, showShape } from './shape.js'
 import { withSqrtLimits } from './sqrt-limits.js'
 
 /** Reverse-mode differentiation, from graph to graph: the gradient of one number by each of the variables. */
@@ -29,3 +32,7 @@ export const grad =
     const variable = withGradient(point, { inputs: [point], saved: [], rule: (gradient) => [gradient] })
     return differentiate(tensorOf('grad', f(variable)), [variable])[0]
   }
+
+/** d/dt at 0 of a tensor. A gradient is linear in the weights of its sum, so a second one transposes it. */
+export const derivativeAtZero = (shape: Shape, at: (t: Tensor) => Operand): Tensor =>
+  grad((weights) => grad((t) => sum(mul(weights, at(t))))(0))(zeros(shape))

@@ -11,6 +11,18 @@ export const epsilonInput = 'epsilon'
 /** The input that holds the relative jitter of the matrices with this name. It is 0 until one of them fails. */
 export const jitterInput = (matrix: string): string => `jitter of ${matrix}`
 
+/** The same value, in a program that fails unless the condition holds everywhere. */
+export const guarded = (value: Tensor, condition: Tensor, matrix: string, remedy: string): Tensor =>
+  node({ kind: 'guard', matrix, remedy }, [value, condition], value.shape)
+
+/** The values, with 0 for those below a size and an unchanged gradient. Many processors handle subnormal numbers slowly. */
+export const flushedBelow = (values: Tensor, least: Tensor): Tensor =>
+  withGradient(where(less(abs(values), least), 0, values), {
+    inputs: [values],
+    saved: [],
+    rule: (gradient) => [gradient],
+  })
+
 export interface FactorizeOptions {
   /** What the matrix is, for reports and errors: 'the covariance of the training data'. */
   readonly name: string
@@ -31,15 +43,10 @@ export const factorize = (matrix: Tensor, options: FactorizeOptions): Tensor => 
   const size = requireSquare('factorize', matrix)
   const epsilon = input(epsilonInput, [])
   const scale = stopGradient(options.scale ?? diagonal(matrix))
-  // Entries far below rounding error change nothing, but their products are subnormal, which many processors do slowly.
-  const negligible = less(abs(matrix), mul(min(scale), square(epsilon)))
-  const flushed = withGradient(where(negligible, 0, matrix), {
-    inputs: [matrix],
-    saved: [],
-    rule: (gradient) => [gradient],
-  })
+  // Entries far below rounding error change nothing, but their products are subnormal.
+  const flushed = flushedBelow(matrix, mul(min(scale), square(epsilon)))
   const factor = cholesky(add(flushed, diagonalMatrix(mul(input(jitterInput(name), []), scale))))
   // A pivot no larger than its own rounding error is positive by luck, and another backend would disagree.
   const sound = less(mul(4 * Math.sqrt(options.wholeSize ?? size), epsilon, abs(scale)), square(diagonal(factor)))
-  return node({ kind: 'guard', matrix: name, remedy }, [factor, sound], factor.shape)
+  return guarded(factor, sound, name, remedy)
 }

@@ -24,6 +24,11 @@ const smallSize = 2 ** 16
 /** Less work than this, in numbers made, is not worth a program of its own. */
 const leastWork = 2 ** 15
 
+const workOf = ({ operation, shape }: Tensor): number => {
+  if (operation.kind === 'scan') return operation.length * operation.results.length
+  return free.has(operation.kind) ? 0 : sizeOf(shape)
+}
+
 /**
  * The values that some roots need, that do not vary, and that are worth computing once. An elementwise one is left
  * where it would be larger than what it is made from, as a mask over pairs is; and so is every `where` if `keepMasks`,
@@ -49,15 +54,6 @@ export const invariantsOf = (roots: readonly Tensor[], varying: ReadonlySet<Tens
     for (const operand of current.operands) needed.add(operand)
   }
   const invariants = nodes.filter((current) => needed.has(current) && worthStoring.has(current))
-  const work = topologicalOrder(invariants).reduce(
-    (total, { operation, shape }) =>
-      total +
-      (operation.kind === 'scan'
-        ? operation.length * operation.results.length
-        : free.has(operation.kind)
-          ? 0
-          : sizeOf(shape)),
-    0,
-  )
+  const work = topologicalOrder(invariants).reduce((total, current) => total + workOf(current), 0)
   return work < leastWork ? [] : invariants
 }

@@ -146,6 +146,16 @@ export const copyLoop = (source: Storage, target: Storage): Loop => ({
 export const loadsOf = ({ body }: Loop | Scan): Access[] =>
   body.filter((line) => line.kind === 'load').map(({ at }) => at)
 
+/** Which instructions of a scan give another value at each step. */
+export const changesIn = ({ body, states }: Scan): boolean[] => {
+  const changes = body.map((line) => line.kind === 'load' && line.at.strides[0] !== 0)
+  for (const { current } of states) changes[current] = true
+  body.forEach((line, place) => {
+    if (line.kind === 'apply') changes[place] = line.operands.some((operand) => changes[operand])
+  })
+  return changes
+}
+
 export const readsOf = (step: Step): Storage[] => {
   if (step.kind === 'repeat') return [...step.reads.map(({ whole }) => whole), ...step.step.inputs.values()]
   return (step.kind === 'routine' ? step.operands : loadsOf(step)).map(({ storage }) => storage)

@@ -30,8 +30,8 @@ export const inputsOf = (program: Program): Map<string, Shape> => {
 export const showNumber = (value: number): string => (Object.is(value, -0) ? '-0' : String(value))
 
 /** The step of a scan as a program: its states are updates, and its outputs are named by their places. */
-export const stepProgram = ({ results, states }: ScanOperation, precision: Precision = 'float64'): Program => ({
-  precision,
+export const stepProgram = ({ results, states }: ScanOperation): Program => ({
+  precision: 'float64',
   outputs: Object.fromEntries(results.slice(states).map((output, place) => [place, output])),
   updates: Object.fromEntries(results.slice(0, states).map((next, place) => [parameterName(place), next])),
 })

@@ -12,6 +12,7 @@ import {
   scanOf,
 } from '../../dsl/tensor/scan-node.js'
 import { batchGraph } from '../../dsl/tensor/vmap.js'
+import { fillOf } from './fill.js'
 import { inputsOf, type Program, rootsOf } from './program.js'
 import { substitute } from './substitute.js'
 
@@ -32,9 +33,10 @@ const prune = (
   // Numbers are moved into the step, where they fold.
   const given = new Map(scan.parameters.map((parameter, place) => [parameter, operands[place]]))
   const invariants = new Set(scan.parameters.slice(scan.states + scan.sequences))
-  const results = substitute(Object.fromEntries(scan.results.entries()), (x) =>
-    invariants.has(x) ? filledLike(x, lookup(given, x)) : undefined,
-  )
+  const results = substitute(Object.fromEntries(scan.results.entries()), (x) => {
+    const fill = invariants.has(x) ? fillOf(given.get(x)) : undefined
+    return fill === undefined ? undefined : broadcast(fill, x.shape)
+  })
   const stepFor = (places: readonly number[]): { places: readonly number[]; step: Program } => {
     const outputs = Object.fromEntries(places.map((place) => [place, results[place]]))
     const step = simplify({ precision: 'float64', outputs, updates: {} })
@@ -64,12 +66,6 @@ const prune = (
     outputs: whole.outputs.filter((_, place) => places.includes(scan.states + place)),
   }
   return { parts, places }
-}
-
-/** The value of a parameter, if its operand is full of one number. */
-const filledLike = ({ shape }: Tensor, operand: Tensor): Tensor | undefined => {
-  const source = operand.operation.kind === 'broadcast' ? operand.operands[0] : operand
-  return source.operation.kind === 'scalar' ? broadcast(source, shape) : undefined
 }
 
 /** The same program, with each scan replaced by the results that `replace` gives for it, by their places. */

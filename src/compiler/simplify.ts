@@ -5,16 +5,9 @@ import { type Elementwise, node, scalar, type Tensor, topologicalOrder } from '.
 import { reduce } from '../../dsl/tensor/reduction.js'
 import { sizeOf } from '../../dsl/tensor/shape.js'
 import { arithmetic, reductions } from './arithmetic.js'
+import { beforeBroadcast, fillOf } from './fill.js'
 import { type Program, rootsOf, showOperation } from './program.js'
 import { simplifyScans } from './simplify-scans.js'
-
-const beforeBroadcast = (x: Tensor): Tensor => (x.operation.kind === 'broadcast' ? x.operands[0] : x)
-
-/** The one number that fills a tensor, if that is known. */
-const fillOf = (x: Tensor | undefined): number | undefined => {
-  const operation = x && beforeBroadcast(x).operation
-  return operation?.kind === 'scalar' ? operation.value : undefined
-}
 
 const isMap = ({ operation }: Tensor, apply: Elementwise): boolean =>
   operation.kind === 'map' && operation.apply === apply

@@ -1,5 +1,5 @@
 // Data as one series in time.
-import { range } from '../../dsl/tensor/shape.js'
+import { ascendingOrder } from '../../dsl/order.js'
 import { counted } from '../../dsl/wording.js'
 import { type Data, type Dataset, readBeside, readData, readFields, selectRows } from './dataset.js'
 import { dataError, readTable } from './table.js'
@@ -38,6 +38,6 @@ export const readSeries = (verb: string, data: Data): Dataset => {
   const distinct = new Set(times).size
   if (distinct < leastTimes)
     throw dataError('x', `the series has ${counted(distinct, 'different time')}`, `Give at least ${leastTimes}`)
-  const inOrder = range(times.length).sort((a, b) => times[a] - times[b])
+  const inOrder = [...ascendingOrder(times)]
   return selectRows({ x: dataset.x, y: dataset.y, ...(given && { weights: dataset.weights }) }, inOrder)
 }

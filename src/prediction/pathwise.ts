@@ -7,6 +7,7 @@ import { drawObservations } from '../../dsl/likelihood/outcomes.js'
 import { lookup } from '../../dsl/lookup.js'
 import type { Model } from '../../dsl/model.js'
 import { drawFrom, type EvalOptions, type PathwiseOptions, type Process } from '../../dsl/process/process.js'
+import { derivativeAtZero } from '../../dsl/tensor/differentiate.js'
 import * as T from '../../dsl/tensor/index.js'
 import { input, type Tensor } from '../../dsl/tensor/node.js'
 import { counterLimit, randomSource, roundInput, seedInput } from '../../dsl/tensor/random.js'
@@ -21,7 +22,7 @@ import { chunkOf, chunkRowsFor, withinMemory } from './chunks.js'
 import { termsIn } from './component.js'
 import { programFor, type QueryGraph, type QueryProgram } from './programs.js'
 import { type Query, queryKey, scalingFor, type TracedQuery, traceQuery } from './query.js'
-import { derivativeAtZero, hasOnlyMeanSlope, movedAlong } from './slopes.js'
+import { hasOnlyMeanSlope, movedAlong } from './slopes.js'
 
 export interface FeatureOptions {
   /** The random features of each kernel in a pathwise draw. More make it more nearly Gaussian, and slower. Default 1024. */

@@ -6,9 +6,9 @@ import type { Model } from '../../dsl/model.js'
 import type { Points } from '../../dsl/points.js'
 import { type Belief, mapDraws } from '../../dsl/process/belief.js'
 import { amortized, type EvalOptions, linear, type ProcessBehaviour, variational } from '../../dsl/process/process.js'
+import { derivativeAtZero } from '../../dsl/tensor/differentiate.js'
 import * as T from '../../dsl/tensor/index.js'
 import type { Tensor } from '../../dsl/tensor/node.js'
-import type { Shape } from '../../dsl/tensor/shape.js'
 import { counted } from '../../dsl/wording.js'
 import { requireSlopes } from '../checks/slopes.js'
 import { type PointSet, rowCount } from '../data/dataset.js'
@@ -49,10 +49,6 @@ export const withDerivative = (
     derivative: { shape: [rows, 1], data: new Float64Array(rows).fill(derivative) },
   }
 }
-
-/** d/dt at 0 of a tensor. A gradient is linear in the weights of its sum, so a second one transposes it. */
-export const derivativeAtZero = (shape: Shape, at: (t: Tensor) => Tensor): Tensor =>
-  T.grad((weights) => T.grad((t) => T.sum(T.mul(weights, at(t))))(0))(T.zeros(shape))
 
 /** x + t·e, where each row's e is the unit vector of its column in `derivative`. */
 export const movedAlong = (x: Tensor, derivative: Tensor): ((t: Tensor) => Tensor) => {

@@ -205,7 +205,11 @@ export class Session<Name extends string> {
     if (!queue || !this.tables) return queue
     return {
       capacity: queue.capacity,
-      send: () => (Array.from(this.writeTables()), queue.send()),
+      send: () => {
+        // A run is sent at once, so the tables are computed to their end without pausing.
+        Array.from(this.writeTables())
+        queue.send()
+      },
       receive: () => queue.receive(),
     }
   }

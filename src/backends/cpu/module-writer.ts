@@ -139,8 +139,9 @@ export const writeModule = async (
     add([])
     const calls = serial(jobs.splice(before))
     const [[first, ...values]] = calls
-    const isOwn = calls.length === 1 && values.length === 0
-    const name = isOwn && define(1, (code) => code.repeat('(local.get 0)', () => code.write(`(call $${first})`)))
+    const callsNoLibrary = calls.length === 1 && values.length === 0
+    const name =
+      callsNoLibrary && define(1, (code) => code.repeat('(local.get 0)', () => code.write(`(call $${first})`)))
     const work = repeat.length * writesOf(repeat).reduce((total, { size }) => total + Math.min(size, 2 ** 12), 0)
     const jobOf = ([start, end]: readonly number[]): Job => [
       name ? [[name, end - start]] : [['repeat', end - start, calls.length], ...calls],

@@ -1,7 +1,7 @@
 import { lookup } from '../../../dsl/lookup.js'
 import { range, sizeOf } from '../../../dsl/tensor/shape.js'
 import { costOf } from '../../compiler/materialize.js'
-import type { Access, Repeat, Scan, Storage } from '../../compiler/plan.js'
+import { type Access, changesIn, type Repeat, type Scan, type Storage } from '../../compiler/plan.js'
 import { type Value, writeElementwise } from './elementwise.js'
 import type { FunctionWriter } from './function-writer.js'
 import type { Vector } from './math/vector-code.js'
@@ -24,12 +24,7 @@ export const writeScan = (code: FunctionWriter, scan: Scan, addresses: ReadonlyM
   const lanes = range(Math.min(code.lanes, members))
   const accesses = [...body.filter((line) => line.kind === 'load'), ...stores].map(({ at }) => at)
   const patterns = new Map(accesses.map(({ strides }) => [strides.join(), strides]))
-  const changes: boolean[] = []
-  for (const { current } of states) changes[current] = true
-  body.forEach((line, place) => {
-    if (line.kind === 'load') changes[place] ||= line.at.strides[0] !== 0
-    else changes[place] = line.kind === 'apply' && line.operands.some((operand) => changes[operand])
-  })
+  const changes = changesIn(scan)
 
   const vector = code.variable('i32', firstVector)
   code.repeat(vectors, () => {

@@ -1,6 +1,6 @@
 import { range, sizeOf } from '../../../dsl/tensor/shape.js'
 import { costOf } from '../../compiler/materialize.js'
-import { loadsOf, type Scan } from '../../compiler/plan.js'
+import { changesIn, loadsOf, type Scan } from '../../compiler/plan.js'
 import { addressing, type AddressOf, positionsAlong } from './accesses.js'
 import { memoryAt } from './address.js'
 import { printBody } from './body.js'
@@ -28,16 +28,6 @@ const chunkOf = (scan: Scan): number => {
 
 /** Between the dispatches of a long scan, each member keeps the number of steps that it has taken. */
 export const scanWorkspace = (scan: Scan): number => (chunkOf(scan) < scan.length ? sizeOf(scan.batch) : 0)
-
-/** Which instructions give another value at each step. */
-const changesIn = ({ body, states }: Scan): boolean[] => {
-  const changes = body.map((line) => line.kind === 'load' && line.at.strides[0] !== 0)
-  for (const { current } of states) changes[current] = true
-  body.forEach((line, place) => {
-    if (line.kind === 'apply') changes[place] = line.operands.some((operand) => changes[operand])
-  })
-  return changes
-}
 
 /** Prints a scan with a small step. Each thread takes one member of the batch, and keeps its states in registers. */
 export const printScan = (scan: Scan, addressOf: AddressOf, workspace: number): Schedule<Round> => {
