@@ -1,14 +1,8 @@
 import type { Precision } from '../../../precision.js'
+import { addressOf, attempt, type ForeignFunction, type Koffi, loadKoffi } from '../koffi.js'
 import { threadLimiter, type WithoutOwnThreads } from './blas-threads.js'
 
-type ForeignFunction = (...parameters: number[]) => number
-
-/** The part of koffi that is used here, so that this module compiles without the package. */
-interface Koffi {
-  config(settings?: { sync_stack_size: number }): { sync_stack_size: number }
-  address(view: ArrayBufferView): bigint
-  load(file: string): { func(prototype: string): ForeignFunction }
-}
+export { stackBytes } from '../koffi.js'
 
 /** A system library's matrix product in one precision, with 32-bit integers. */
 export interface SystemBlas {
@@ -43,28 +37,6 @@ const unixCandidates = [
   'libopenblas.so',
 ]
 
-/** OpenBLAS's threaded routines keep large job tables on the stack, and expect the 8 MiB of a main thread. */
-export const stackBytes = 8 * 2 ** 20
-
-const attempt = <Result>(action: () => Result): Result | undefined => {
-  try {
-    return action()
-  } catch {
-    return undefined
-  }
-}
-
-const importKoffi = async (): Promise<Koffi | undefined> => {
-  // A specifier that is not a literal hides the optional package from bundlers and the type checker.
-  const specifier = ['koffi'].join('')
-  try {
-    const imported: { default: Koffi } = await import(/* @vite-ignore */ /* webpackIgnore: true */ specifier)
-    return imported.default
-  } catch {
-    return undefined
-  }
-}
-
 /** The answers of `openblas_get_parallel`. Only the build on POSIX threads obeys a count of its own on every thread. */
 const openBlasBuild = { serial: 0, posixThreads: 1 } as const
 
@@ -85,7 +57,7 @@ const bind = (koffi: Koffi, file: string, precision: Precision): SystemBlas => {
     file,
     prototype,
     gemm: library.func(prototype),
-    addressOf: ({ buffer }) => Number(koffi.address(new Uint8Array(buffer))),
+    addressOf: (memory) => addressOf(koffi, memory),
     isThreadSafe: build !== openBlasBuild.serial,
     withoutOwnThreads: limiters[file],
   }
@@ -93,11 +65,8 @@ const bind = (koffi: Koffi, file: string, precision: Precision): SystemBlas => {
 
 /** The first system library that loads, if there is one and the host can call it. */
 export const loadSystemBlas = async (precision: Precision): Promise<SystemBlas | undefined> => {
-  if (typeof process === 'undefined') return undefined
-  const koffi = await importKoffi()
+  const koffi = await loadKoffi()
   if (!koffi) return undefined
-  // koffi refuses new settings once any library is loaded.
-  if (koffi.config().sync_stack_size < stackBytes) attempt(() => koffi.config({ sync_stack_size: stackBytes }))
   for (const file of candidates[process.platform] ?? unixCandidates) {
     const blas = attempt(() => bind(koffi, file, precision))
     if (blas) return blas
