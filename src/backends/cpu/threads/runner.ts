@@ -1,6 +1,7 @@
 import { nextTurn } from '../../../event-loop.js'
 import type { Functions } from '../jobs.js'
 import type { Threads } from './available.js'
+import { bindJobs, type BoundPiece } from './bind.js'
 import { allPieces, type Remainder, wholeRun } from './board.js'
 import { type SharedProgram, Team, workAlone } from './team.js'
 
@@ -10,6 +11,10 @@ const startAfterMs = 40
 const idleMs = 1000
 /** The calling thread works on a run for this long at a time. */
 const sliceMs = 25
+/** A program whose last run was shorter than this will end well within a slice, so the clock is not read between its jobs, */
+const untimedMs = 10
+/** except in one run of this many. */
+const timedEvery = 32
 /** A run of this length is worth waiting for a helper. */
 const longRunMs = 200
 /** Handing a run over costs about a third of this. */
@@ -64,11 +69,15 @@ export const runnerOf = (
 ): Runner => {
   const { jobs, staysOnCaller } = program
   const helping = threads?.start && { ...threads, start: threads.start }
+  const isShared = jobs.some((pieces) => pieces.length > 1)
   let spentMs = bytes >= largeBytes ? Infinity : 0
   /** How long the last run took, on any thread. */
   let lastMs = bytes >= hugeBytes ? Infinity : 0
   /** How long the calling thread last spent on the jobs of several pieces in one run. */
   let dividedMs = Infinity
+  let runs = 0
+  /** Made on first use, since a long run may never touch the calling thread. */
+  let bound: BoundPiece[][] | undefined
 
   /** It is looked up at each use, since a team may retire whenever the event loop turns. */
   const teamIf = (isNeeded: boolean): Team | undefined => {
@@ -77,24 +86,26 @@ export const runnerOf = (
     return engagement?.team
   }
 
-  const workFor = (from: Remainder, ms: number): Remainder | undefined => {
-    let now = performance.now()
-    const deadline = now + ms
+  const workFor = (from: Remainder, ms: number, isTimed: boolean): Remainder | undefined => {
+    const all = (bound ??= bindJobs(functions, jobs))
     const team = dividedMs < leastSharedMs ? undefined : teamIf(spentMs > startAfterMs)
+    const id = team && isShared ? team.idOf(program) : 0
+    let now = isTimed ? performance.now() : 0
+    const deadline = isTimed ? now + ms : Infinity
     let spentOnDivided = from === wholeRun ? 0 : Infinity
-    dividedMs = Infinity
-    for (let job = from.job, open = from.pieces; job < jobs.length; job++, open = allPieces) {
-      const [isDivided, before] = [jobs[job].length > 1, now]
-      const left =
-        team && isDivided
-          ? team.share(program, { job, pieces: open }, functions, deadline)
-          : workAlone(jobs[job], open, functions, deadline)
+    if (isTimed) dividedMs = Infinity
+    for (let job = from.job, open = from.pieces; job < all.length; job++, open = allPieces) {
+      const pieces = all[job]
+      const isDivided = pieces.length > 1
+      const left = team && isDivided ? team.share(id, job, pieces, open, deadline) : workAlone(pieces, open, deadline)
       if (left !== 0) return { job, pieces: left }
+      if (!isTimed) continue
+      const before = now
       now = performance.now()
       if (isDivided) spentOnDivided += now - before
-      if (job + 1 < jobs.length && now > deadline) return { job: job + 1, pieces: allPieces }
+      if (job + 1 < all.length && now > deadline) return { job: job + 1, pieces: allPieces }
     }
-    dividedMs = spentOnDivided
+    if (isTimed) dividedMs = spentOnDivided
     return undefined
   }
 
@@ -107,12 +118,13 @@ export const runnerOf = (
   return {
     run: async (besideOthers) => {
       const mustLeave = lastMs > longRunMs || (besideOthers && lastMs > leastBesideOthersMs && spentMs > startAfterMs)
+      const isTimed = runs++ % timedEvery === 0 || lastMs > untimedMs
       let rest: Remainder | undefined = wholeRun
       let runMs = 0
       for (let isLong = mustLeave || lastMs > sliceMs; rest; isLong = true) {
         const elsewhereMs: number | undefined = isLong ? await handOver(rest, mustLeave) : undefined
         const started = performance.now()
-        rest = elsewhereMs === undefined ? workFor(rest, threads ? sliceMs : Infinity) : undefined
+        rest = elsewhereMs === undefined ? workFor(rest, threads ? sliceMs : Infinity, isTimed) : undefined
         const ms = elsewhereMs ?? performance.now() - started
         runMs += ms
         spentMs += ms

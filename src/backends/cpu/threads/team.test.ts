@@ -3,7 +3,8 @@ import { describe, expect, it, vi } from 'vitest'
 import { range } from '../../../../dsl/tensor/shape.js'
 import { cpu, fit, Kernel, Likelihood, model, Models, Optimizer, parameters, Process, run } from '../../../index.js'
 import { compileFunctions, instantiate } from '../instance.js'
-import { allPieces, board, wholeRun } from './board.js'
+import { bindJobs } from './bind.js'
+import { allPieces, board, firstPieces, nextPiece, wholeRun } from './board.js'
 import { runnerOf } from './runner.js'
 import { Team } from './team.js'
 
@@ -30,10 +31,38 @@ const setUp = async (called: string) => {
 
 const teamOf = (start, count) => new Team({ start, count, spins: 1000 })
 const runOn = (team, program, functions) =>
-  program.jobs.forEach((_, job) => team.share(program, { job, pieces: allPieces }, functions, Infinity))
+  bindJobs(functions, program.jobs).forEach((pieces, job) =>
+    team.share(team.idOf(program), job, pieces, allPieces, Infinity),
+  )
 const timesRun = (numbers) => range(8).map((piece) => numbers[2 * piece])
 
+it.each([
+  [8, 2, 0, [0, 1, 2, 3, 7, 6, 5, 4]],
+  [8, 2, 1, [4, 5, 6, 7, 3, 2, 1, 0]],
+  [2, 8, 0, [0, 1]],
+  [2, 8, 3, [1, 0]],
+  [32, 32, 31, range(32).reverse()],
+])('of %i pieces and %i threads, number %i takes its own first, and then the last', (count, threads, thread, order) => {
+  const taken: number[] = []
+  for (let open = firstPieces(count); open !== 0; open &= ~(1 << taken.at(-1)))
+    taken.push(nextPiece(open, count, thread, threads))
+  expect(taken).toEqual(order)
+})
+
 describe('a team', () => {
+  it.each([0, 1000])('loses no piece and no sleeper in many short jobs, with %i spins', async (spins) => {
+    const { program, numbers } = await setUp('sign')
+    const team = new Team({ start: Worker, count: 3, spins })
+    const functions = await instantiate(program.modules, program.memory, 0, undefined)
+    let runs = 0
+    for (let helped = 0; helped < 500 && runs < 200_000; runs++) {
+      runOn(team, program, functions)
+      if (numbers[15] !== 0 || numbers[7] !== 0) helped++
+    }
+    team.dismiss()
+    expect(timesRun(numbers)).toEqual(range(8).map(() => 4 * runs))
+  })
+
   it('runs every piece exactly once, some on each helper, and its helpers end when dismissed', async () => {
     const { program, functions, numbers } = await setUp('sign')
     let living = 0
@@ -94,7 +123,7 @@ describe('a team', () => {
   it('gives back the pieces that are left at the deadline, and a helper runs just those and the later jobs', async () => {
     const { program, functions, numbers } = await setUp('sign')
     const team = teamOf(Worker, 1)
-    const pieces = team.share(program, wholeRun, functions, 0)
+    const pieces = team.share(team.idOf(program), 0, bindJobs(functions, program.jobs)[0], allPieces, 0)
     expect([pieces, timesRun(numbers)]).toEqual([0b11111110, [1, 0, 0, 0, 0, 0, 0, 0]])
     await team.handOver(program, { job: 0, pieces })
     team.dismiss()

@@ -1,7 +1,8 @@
 import type { Worker } from 'node:worker_threads'
-import { type Functions, type Job, runPiece } from '../jobs.js'
+import type { Job } from '../jobs.js'
 import type { Threads } from './available.js'
-import { allPieces, board, type Remainder, section, sectionOf } from './board.js'
+import type { BoundPiece } from './bind.js'
+import { allPieces, board, countOf, firstPieces, nextPiece, type Remainder, section, sectionOf } from './board.js'
 import { helperScript } from './helper-script.js'
 
 /** All that a helper needs to take part in a program. */
@@ -10,6 +11,8 @@ export interface SharedProgram {
   readonly memory: WebAssembly.Memory
   readonly jobs: readonly Job[]
   readonly blas: { readonly file: string; readonly prototype: string } | undefined
+  /** The addresses of `void enter(uintptr_t entry, uintptr_t base, uint32_t scratch)`, which the call `['native', entry]` makes, and of the memory. */
+  readonly native?: { readonly enter: number; readonly base: number }
   /** Its BLAS may be called from one thread only. */
   readonly staysOnCaller?: boolean
   /** The address of each helper's scratch area. The calling thread shares that of number 0. */
@@ -32,6 +35,9 @@ interface Helper {
 const own = sectionOf(-1)
 const pieceFailed = (): Error => new Error('A piece failed on a helper thread.')
 
+/** The clock costs as much as a short piece, so it is not read where there is no deadline. */
+const isPast = (deadline: number): boolean => deadline < Infinity && performance.now() > deadline
+
 let hasWarned = false
 const warnOnce = ({ message }: Error): void => {
   if (!hasWarned) process.emitWarning(`stochos has lost a helper thread, and goes on without it: ${message}`)
@@ -51,7 +57,6 @@ export class Team {
   private readonly orders: Order[] = []
   private hasStandIn = false
   private isRetired = false
-  private round = 0
 
   constructor(private readonly threads: Required<Threads>) {
     this.shared = new Int32Array(new SharedArrayBuffer(4 * sectionOf(threads.count)))
@@ -73,38 +78,42 @@ export class Team {
     return hasStarted && [...this.helpers.values()].some(({ order }) => !order)
   }
 
-  /**
-   * Puts up some pieces of a job, and works on them until the deadline. It gives back those that nobody had claimed.
-   * A piece is open while its claim holds the round, so a helper that is late for a round can claim nothing.
-   */
-  share(program: SharedProgram, { job, pieces: open }: Remainder, functions: Functions, deadline: number): number {
-    const { shared } = this
-    const pieces = program.jobs[job]
-    const round = (this.round = (this.round % 2 ** 30) + 1)
-    Atomics.store(shared, own + section.program, this.idOf(program))
-    Atomics.store(shared, own + section.job, job)
-    Atomics.store(shared, own + section.finished, 0)
-    let [others, left] = [0, 0]
-    for (let piece = 0; piece < pieces.length; piece++) {
-      if (!((open >>> piece) & 1)) continue
-      Atomics.store(shared, own + section.claims + piece, round)
-      others++
-    }
-    Atomics.store(shared, own + section.round, round)
-    this.announce(board.news)
+  /** The number by which the helpers know a program. They are sent it the first time. */
+  idOf(program: SharedProgram): number {
+    const known = this.programs.get(program)
+    if (known !== undefined) return known
+    this.introduce(program, [...this.helpers.keys()])
+    return this.programs.set(program, this.programs.size).size - 1
+  }
 
-    for (let piece = 0, isLate = false; piece < pieces.length; piece++) {
-      if (Atomics.compareExchange(shared, own + section.claims + piece, round, 0) !== round) continue
-      others--
-      if (isLate) left |= 1 << piece
-      else runPiece(functions, pieces[piece])
-      isLate = performance.now() > deadline
+  /** Puts up some pieces of a job, and works on them until the deadline. It gives back those that nobody had claimed. */
+  share(program: number, job: number, pieces: readonly BoundPiece[], wanted: number, deadline: number): number {
+    const { shared } = this
+    let open = wanted & firstPieces(pieces.length)
+    shared[own + section.program] = program
+    shared[own + section.job] = job
+    shared[own + section.unfinished] = countOf(open)
+    Atomics.store(shared, own + section.open, open)
+    if (Atomics.load(shared, board.news + 1)) this.announce(board.news)
+
+    let claimed = 0
+    let left = 0
+    try {
+      for (; open !== 0; open = Atomics.load(shared, own + section.open)) {
+        const piece = nextPiece(open, pieces.length, 0, this.threads.count)
+        if (!((Atomics.and(shared, own + section.open, ~(1 << piece)) >>> piece) & 1)) continue
+        claimed++
+        pieces[piece]()
+        if (isPast(deadline)) break
+      }
+    } finally {
+      // Even after a failure, no helper may be left in the program, whose code may then be freed.
+      if (open !== 0) left = Atomics.exchange(shared, own + section.open, 0)
+      this.awaitHelpers(claimed + countOf(left))
     }
-    for (let spin = 0, finished; (finished = Atomics.load(shared, own + section.finished)) < others; spin++) {
-      if (spin >= this.threads.spins) Atomics.wait(shared, own + section.finished, finished)
-    }
-    if (Atomics.exchange(shared, own + section.failed, 0) !== 0) throw pieceFailed()
-    return left
+    if (shared[own + section.failed] === 0) return left
+    shared[own + section.failed] = 0
+    throw pieceFailed()
   }
 
   /** Has the first free helper lead the rest of a run. It gives the time that this took, or nothing if no helper can. */
@@ -135,7 +144,20 @@ export class Team {
       Atomics.wait(this.shared, board.binding, binding)
   }
 
+  /** Waits for the pieces of the present job, but for those that were not left to the helpers. */
+  private awaitHelpers(kept: number): void {
+    const { shared } = this
+    let unfinished = Atomics.sub(shared, own + section.unfinished, kept) - kept
+    for (let spin = 0; unfinished > 0; spin++, unfinished = Atomics.load(shared, own + section.unfinished)) {
+      if (spin < this.threads.spins) continue
+      Atomics.store(shared, own + section.isAsleep, 1)
+      Atomics.wait(shared, own + section.unfinished, unfinished)
+      Atomics.store(shared, own + section.isAsleep, 0)
+    }
+  }
+
   private announce(news: number): void {
+    Atomics.store(this.shared, news + 1, 0)
     Atomics.add(this.shared, news, 1)
     Atomics.notify(this.shared, news)
   }
@@ -163,13 +185,6 @@ export class Team {
     if (!process.listeners('exit').includes(this.dismiss)) process.on('exit', this.dismiss)
     this.helpers.set(thread, { worker })
     for (const program of this.programs.keys()) this.introduce(program, [thread])
-  }
-
-  private idOf(program: SharedProgram): number {
-    const known = this.programs.get(program)
-    if (known !== undefined) return known
-    this.introduce(program, [...this.helpers.keys()])
-    return this.programs.set(program, this.programs.size).size - 1
   }
 
   private introduce(program: SharedProgram, threads: readonly number[]): void {
@@ -215,11 +230,11 @@ export class Team {
 }
 
 /** `Team.share`, for a thread that works alone. */
-export const workAlone = (pieces: Job, open: number, functions: Functions, deadline: number): number => {
+export const workAlone = (pieces: readonly BoundPiece[], open: number, deadline: number): number => {
   for (let piece = 0; piece < pieces.length; piece++) {
     if (!((open >>> piece) & 1)) continue
-    runPiece(functions, pieces[piece])
-    if (piece + 1 < pieces.length && performance.now() > deadline) return open & (allPieces << (piece + 1))
+    pieces[piece]()
+    if (piece + 1 < pieces.length && isPast(deadline)) return open & (allPieces << (piece + 1))
   }
   return 0
 }
