@@ -1,53 +1,70 @@
 import type { Elementwise } from '../../../dsl/tensor/node.js'
-import type { FunctionWriter } from './function-writer.js'
-import { vectorFunctions } from './math/index.js'
-import type { Vector } from './math/vector-code.js'
+import { laneFunctions } from '../math/index.js'
+import type { FunctionWriter, Vector } from './function-writer.js'
 
-/** A value of a loop body, with what is known of it that makes a `where` cheaper. */
+/** A value of a loop body, with what is known of it that makes a later operation cheaper. */
 export interface Value {
   readonly vector: Vector
   /** For a comparison: all ones where it holds. */
   readonly mask?: Vector
   readonly isZero?: boolean
+  /** The value is `vector` times this, and is left for the one sum that reads it to multiply. */
+  readonly factor?: Vector
 }
 
-const instructions = {
-  neg: 'neg',
+const operators = {
+  neg: 'negate',
   abs: 'abs',
   sqrt: 'sqrt',
   floor: 'floor',
-  add: 'add',
-  sub: 'sub',
-  mul: 'mul',
-  div: 'div',
-  maximum: 'max',
-  minimum: 'min',
+  sub: 'subtract',
+  mul: 'multiply',
+  div: 'divide',
+  maximum: 'maximum',
+  minimum: 'minimum',
 } as const
-const comparisons = { less: 'lt', lessEqual: 'le', equal: 'eq' } as const
+const comparisons = { less: 'less', lessEqual: 'lessOrEqual', equal: 'equal' } as const
 
 const isKey = <Table extends object>(table: Table, key: PropertyKey): key is keyof Table => key in table
 
-const select = (code: FunctionWriter, [condition, whenTrue, whenFalse]: readonly Value[]): Vector => {
-  const mask = condition.mask ?? `(${code.vectorType}.ne ${condition.vector} ${code.constant(0)})`
-  if (whenFalse.isZero) return `(v128.and ${whenTrue.vector} ${mask})`
-  if (whenTrue.isZero) return `(v128.andnot ${whenFalse.vector} ${mask})`
-  return `(v128.bitselect ${whenTrue.vector} ${whenFalse.vector} ${mask})`
+export const numberValue = (code: FunctionWriter, value: number): Value => ({
+  vector: code.constant(value),
+  isZero: Object.is(value, 0),
+})
+
+export const deferredProduct = ([first, second = first]: readonly Value[]): Value => ({
+  vector: first.vector,
+  factor: second.vector,
+})
+
+export const vectorOf = (code: FunctionWriter, { vector, factor }: Value): Vector =>
+  factor ? code.multiply(vector, factor) : vector
+
+const add = (code: FunctionWriter, [first, second]: readonly Value[]): Vector => {
+  if (second.factor) return code.multiplyAdd(second.vector, second.factor, vectorOf(code, first))
+  return first.factor
+    ? code.multiplyAdd(first.vector, first.factor, second.vector)
+    : code.add(first.vector, second.vector)
 }
 
-/** A product as an expression that is not kept, which the assembler can fuse into the one sum that reads it. */
-export const inlineProduct = (code: FunctionWriter, [first, second = first]: readonly Value[]): Value => ({
-  vector: `(${code.vectorType}.mul ${first.vector} ${second.vector})`,
-})
+const select = (code: FunctionWriter, [condition, whenTrue, whenFalse]: readonly Value[]): Vector => {
+  const mask = condition.mask ?? code.notEqual(condition.vector, 0)
+  if (whenFalse.isZero) return code.and(whenTrue.vector, mask)
+  if (whenTrue.isZero) return code.andNot(whenFalse.vector, mask)
+  return code.select(mask, whenTrue.vector, whenFalse.vector)
+}
 
 export const writeElementwise = (code: FunctionWriter, apply: Elementwise, operands: readonly Value[]): Value => {
   const vectors = operands.map(({ vector }) => vector)
-  const instruction = (name: string, ...given: Vector[]): Vector =>
-    code.keep(`(${code.vectorType}.${name} ${given.join(' ')})`)
-  if (isKey(instructions, apply)) return { vector: instruction(instructions[apply], ...vectors) }
-  if (isKey(comparisons, apply)) {
-    const mask = instruction(comparisons[apply], ...vectors)
-    return { vector: code.keep(`(v128.and ${mask} ${code.constant(1)})`), mask }
+  if (isKey(operators, apply)) {
+    const operator: (...given: Vector[]) => Vector = code[operators[apply]]
+    return { vector: operator(...vectors) }
   }
-  if (apply === 'square') return { vector: instruction('mul', vectors[0], vectors[0]) }
-  return { vector: code.keep(apply === 'where' ? select(code, operands) : vectorFunctions[apply](code, ...vectors)) }
+  if (isKey(comparisons, apply)) {
+    const mask = code[comparisons[apply]](vectors[0], vectors[1])
+    return { vector: code.and(mask, 1), mask }
+  }
+  if (apply === 'add') return { vector: add(code, operands) }
+  if (apply === 'square') return { vector: code.multiply(vectors[0], vectors[0]) }
+  return { vector: apply === 'where' ? select(code, operands) : laneFunctions[apply](code, ...vectors) }
 }

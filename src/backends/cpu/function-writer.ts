@@ -1,132 +1,191 @@
 import { range } from '../../../dsl/tensor/shape.js'
-import { showNumber } from '../../compiler/program.js'
-import { arrayOf, bytesPerNumber, type Precision } from '../../precision.js'
-import type { ConstantPool } from './constant-pool.js'
-import type { Vector, VectorCode } from './math/vector-code.js'
+import type { Storage } from '../../compiler/plan.js'
+import type { Target } from '../../compiler/target.js'
+import type { Precision } from '../../precision.js'
+import type { Operand } from '../math/lanes.js'
+import { LaneWriter } from './lane-writer.js'
+import type { Integer, IntegerOperation, Line, Register, Vector, WrittenFunction } from './lines.js'
 
-/** A count that is known now, or an i32 expression. */
-export type Count = number | string
+export type { Integer, Vector, WrittenFunction } from './lines.js'
 
-/** One WebAssembly function of some integers, written statement by statement. */
-export class FunctionWriter implements VectorCode {
-  /** Bytes in a number. */
-  readonly width: number
-  readonly lanes: number
-  /** 'f64' or 'f32'. */
-  readonly scalarType: string
-  /** 'f64x2' or 'f32x4'. */
-  readonly vectorType: string
-  private readonly locals: string[] = []
-  private statements: string[] = []
+/** An integer variable. */
+export type Counter = Register<'integer'>
 
-  constructor(
-    readonly precision: Precision,
-    private readonly pool: ConstantPool,
-    private readonly parameters: number = 0,
-  ) {
-    this.width = bytesPerNumber[precision]
-    this.lanes = 16 / this.width
-    this.scalarType = `f${8 * this.width}`
-    this.vectorType = `${this.scalarType}x${this.lanes}`
+/** Where a storage lies: `shift` bytes past `address`. Storages that are given the same shift can share a pointer. */
+export type PlaceOf = (storage: Storage) => { readonly address: number; readonly shift: Integer }
+
+const folds: Readonly<Record<IntegerOperation, (left: number, right: number) => number>> = {
+  add: (left, right) => left + right,
+  subtract: (left, right) => left - right,
+  multiply: (left, right) => left * right,
+  divide: (left, right) => Math.floor(left / right),
+  remainder: (left, right) => left % right,
+  minimum: Math.min,
+  less: (left, right) => Number(left < right),
+}
+const identities: Partial<Record<IntegerOperation, number>> = { add: 0, subtract: 0, multiply: 1, divide: 1 }
+
+/**
+ * One function of some integers, written line by line for any printer. Memory is reached at a fixed `address` plus a
+ * `pointer`, both in bytes from the start of the program's memory. Neither may be negative, and nothing checks their sum.
+ */
+export class FunctionWriter extends LaneWriter {
+  /** A pointer to the thread's scratch area. */
+  readonly scratch: Integer = this.register('integer')
+  readonly parameters: readonly Integer[]
+
+  constructor(target: Target, precision: Precision, parameters: number = 0) {
+    super(target, precision)
+    this.parameters = range(parameters).map(() => this.register('integer'))
   }
 
-  write(statement: string): void {
-    this.statements.push(statement)
+  private integerOperator(operation: IntegerOperation): (left: Integer, right: Integer) => Integer {
+    return (first, second) => {
+      if (typeof first === 'number' && typeof second === 'number') return folds[operation](first, second)
+      const swaps = typeof first === 'number' && (operation === 'add' || operation === 'multiply')
+      const [left, right] = swaps ? [second, first] : [first, second]
+      if (operation === 'multiply' && right === 0) return 0
+      if (right === identities[operation] && !(left as Counter).isVariable) return left
+      return this.write(`integer.${operation}`, this.register('integer'), [left, right])
+    }
   }
 
-  /** Declares a local with a first value, and returns its index. */
-  variable(type: 'i32' | 'v128', value: string): number {
-    const local = this.parameters + this.locals.push(type) - 1
-    this.write(`(local.set ${local} ${value})`)
-    return local
+  /** Unsigned arithmetic, done now if it can be. A divisor is never 0, and `less` gives 1 or 0. */
+  readonly integer = {
+    add: this.integerOperator('add'),
+    subtract: this.integerOperator('subtract'),
+    multiply: this.integerOperator('multiply'),
+    divide: this.integerOperator('divide'),
+    remainder: this.integerOperator('remainder'),
+    minimum: this.integerOperator('minimum'),
+    less: this.integerOperator('less'),
+  } as const
+
+  /** The integer, below 2³¹, as a number in every lane. */
+  fromInteger(value: Integer): Vector {
+    return typeof value === 'number'
+      ? this.constant(value)
+      : this.write('fromInteger', this.register('vector'), [value])
   }
 
-  keep(value: Vector): Vector {
-    return `(local.get ${this.variable('v128', value)})`
+  /** A vector variable. As an operand it gives what it holds at that line. */
+  variable(first: Operand<Vector>): Vector {
+    return this.write('copy', this.register('vector', true), [this.constant(first)])
   }
 
-  /** A constant vector with a number for each lane. */
-  vector(lane: (index: number) => number): Vector {
-    const values = range(this.lanes).map(lane)
-    return this.pool.load(values.map(showNumber).join(), () => new arrayOf[this.precision](values))
+  counter(first: Integer): Counter {
+    return this.write('copy', this.register('integer', true), [first])
   }
 
-  constant(value: number): Vector {
-    return this.pool.load(showNumber(value), () => new arrayOf[this.precision](this.lanes).fill(value))
+  set(variable: Vector, value: Operand<Vector>): void
+  set(variable: Counter, value: Integer): void
+  set(variable: Register, value: Register | number): void {
+    this.write('copy', variable, [variable.kind === 'vector' ? this.constant(value as Vector) : value])
   }
 
-  bits(pattern: bigint, laneBits: 32 | 64): Vector {
-    return this.pool.load(`${laneBits} bits ${pattern}`, () =>
-      laneBits === 64 ? new BigUint64Array(2).fill(pattern) : new Uint32Array(4).fill(Number(pattern)),
-    )
+  /** What a variable holds now. */
+  copy(variable: Vector): Vector {
+    return this.write('copy', this.register('vector'), [variable])
   }
 
-  /** Adds steps·bytes to a local. */
-  advance(local: number, bytes: number, steps: Count = 1): void {
-    const by = typeof steps === 'number' ? `(i32.const ${steps * bytes})` : `(i32.mul ${steps} (i32.const ${bytes}))`
-    this.write(`(local.set ${local} (i32.add (local.get ${local}) ${by}))`)
+  /** Adds steps·bytes to a counter. */
+  advance(counter: Counter, bytes: Integer, steps: Integer = 1): void {
+    const by = steps === 1 ? bytes : this.integer.multiply(steps, bytes)
+    if (by !== 0) this.write('integer.add', counter, [counter, by])
   }
 
-  when(condition: string, body: () => void): void {
-    this.write(`(if ${condition} (then`)
+  /** Runs the body unless the condition is 0. */
+  when(condition: Integer, body: () => void): void {
+    if (typeof condition === 'number') return condition === 0 ? undefined : body()
+    this.write('when', undefined, [condition])
     body()
-    this.write('))')
+    this.write('end', undefined, [])
   }
 
-  repeat(times: Count, body: () => void): void {
-    if (times === 0 || times === 1) return times === 1 ? body() : undefined
-    const remaining = this.variable('i32', typeof times === 'number' ? `(i32.const ${times})` : times)
-    const loop = (): void => {
-      this.write('(loop')
-      body()
-      this.write(`(br_if 0 (local.tee ${remaining} (i32.sub (local.get ${remaining}) (i32.const 1)))))`)
-    }
-    if (typeof times === 'number') loop()
-    else this.when(`(local.get ${remaining})`, loop)
+  /** The line of `repeat` has a counter of the turns that are left, and the number 1 if that may start at 0. */
+  repeat(times: Integer, body: () => void): void {
+    if (times === 0 || times === 1) return this.when(times, body)
+    const remaining = this.counter(times)
+    this.write('repeat', undefined, [remaining], [Number(typeof times !== 'number')])
+    body()
+    this.write('end', undefined, [remaining])
   }
 
-  /** Interleaves independent runs of plain statements, so that the processor works on one while another waits. */
+  /** Calls another function of the program by name. */
+  call(name: string, ...values: Integer[]): void {
+    this.write('call', undefined, values, [], name)
+  }
+
+  /**
+   * Interleaves runs of lines with no blocks, so that the processor works on one while another waits. They must be
+   * independent, except that each may `set` a common variable to one operation on it.
+   */
   together(writers: readonly (() => void)[]): void {
-    const before = this.statements
+    const before = this.lines
     const runs = writers.map((write) => {
-      this.statements = []
+      this.lines = []
       write()
-      return this.statements
+      return this.lines.reverse()
     })
-    this.statements = before
-    for (let place = 0; runs.some((run) => place < run.length); place++) {
-      for (const run of runs) if (place < run.length) this.write(run[place])
+    this.lines = before
+    while (runs.some(({ length }) => length > 0)) {
+      for (const run of runs) {
+        if (run.length > 0) before.push(run.pop() as Line)
+        if (run.at(-1)?.result?.isVariable) before.push(run.pop() as Line)
+      }
     }
   }
 
-  /** Sets every number of a storage, which lies `shift` bytes past the address. Storages are padded to whole vectors. */
-  fill(address: number, size: number, value: number, shift: string = '(i32.const 0)'): void {
-    const pointer = this.variable('i32', shift)
-    const vector = this.keep(this.constant(value))
-    this.repeat(Math.ceil(size / this.lanes), () => {
-      this.write(`(v128.store offset=${address} (local.get ${pointer}) ${vector})`)
-      this.advance(pointer, 16)
-    })
-  }
-
-  /** Loads `count` lanes that lie `stride` numbers apart. The rest repeat the first, to be as harmless as the real ones. */
-  load(address: number, pointer: string, stride: number, count: number): Vector {
-    if (stride === 1 && count === this.lanes) return `(v128.load offset=${address} ${pointer})`
-    let vector = `(v128.load${8 * this.width}_splat offset=${address} ${pointer})`
-    for (let lane = 1; stride !== 0 && lane < count; lane++)
-      vector = `(v128.load${8 * this.width}_lane offset=${address + lane * stride * this.width} ${lane} ${pointer} ${vector})`
+  /**
+   * Loads `count` lanes that lie `stride` numbers apart, and reads nothing else. The other lanes repeat some of these, to
+   * be as harmless as they are. The line of `load` has the address and a count of neighbours, of which 1 is a broadcast.
+   */
+  load(address: number, pointer: Integer, stride: number = 1, count: number = this.lanes): Vector {
+    let vector = this.write('load', this.register('vector'), [pointer], [address, stride === 1 ? count : 1])
+    for (let lane = 1; stride !== 0 && stride !== 1 && lane < count; lane++)
+      vector = this.loadLane(address + lane * stride * this.width, pointer, lane, vector)
     return vector
   }
 
-  save(address: number, pointer: string, stride: number, count: number, vector: Vector): void {
-    if (stride === 1 && count === this.lanes) return this.write(`(v128.store offset=${address} ${pointer} ${vector})`)
-    for (let lane = 0; lane < count; lane++)
-      this.write(
-        `(v128.store${8 * this.width}_lane offset=${address + lane * stride * this.width} ${lane} ${pointer} ${vector})`,
-      )
+  /** The vector with one lane replaced. */
+  loadLane(address: number, pointer: Integer, lane: number, vector: Vector): Vector {
+    return this.write('loadLane', this.register('vector'), [pointer, vector], [address, lane])
   }
 
-  finish(name: string): string {
-    return `(func $${name} (export "${name}") (param${' i32'.repeat(this.parameters)}) (local ${this.locals.join(' ')})\n${this.statements.join('\n')})`
+  /** Stores `count` lanes from `first` on, `stride` numbers apart, and writes nothing else. */
+  save(address: number, pointer: Integer, stride: number, count: number, vector: Vector, first: number = 0): void {
+    this.write('save', undefined, [pointer, vector], [address, stride, count, first])
+  }
+
+  /** A hint that these bytes are needed soon. They may lie anywhere. */
+  prefetch(address: number, pointer: Integer): void {
+    this.write('prefetch', undefined, [pointer], [address])
+  }
+
+  loadInteger(address: number, pointer: Integer): Integer {
+    return this.write('loadInteger', this.register('integer'), [pointer], [address])
+  }
+
+  saveInteger(address: number, pointer: Integer, value: Integer): void {
+    this.write('saveInteger', undefined, [pointer, value], [address])
+  }
+
+  /** Loads a whole number as a position below `extent`. Any other number, NaN included, gives some such position too. */
+  loadPosition(address: number, pointer: Integer, extent: number): Integer {
+    return this.integer.minimum(this.write('loadWhole', this.register('integer'), [pointer], [address]), extent - 1)
+  }
+
+  /** Sets every number of a storage, which lies `shift` bytes past the address. Storages are padded to whole vectors. */
+  fill(address: number, size: number, value: number, shift: Integer = 0): void {
+    const pointer = this.counter(shift)
+    this.repeat(Math.ceil(size / this.lanes), () => {
+      this.save(address, pointer, 1, this.lanes, this.constant(value))
+      this.advance(pointer, this.target.vectorBytes)
+    })
+  }
+
+  finish(name: string): WrittenFunction {
+    const { precision, registers, lines } = this
+    return { name, precision, registers, parameters: this.parameters.length, lines }
   }
 }

@@ -6,11 +6,11 @@ import type { Storage } from '../../compiler/plan.js'
 import { planFor } from '../../compiler/planning.js'
 import type { Program } from '../../compiler/program.js'
 import { simplify } from '../../compiler/simplify.js'
+import { lanesOf, webAssembly } from '../../compiler/target.js'
 import { dueTurn, inSlices, sliceLength } from '../../event-loop.js'
 import { arrayOf, bytesPerNumber } from '../../precision.js'
 import type { Backend, Executable } from '../backend.js'
 import { requireMemory } from '../memory-limit.js'
-import { ConstantPool } from './constant-pool.js'
 import { atAddress } from './dense/blas.js'
 import { loadDenseLibrary } from './dense/index.js'
 import { scratchBytes } from './dense/kernels/layout.js'
@@ -22,6 +22,8 @@ import { partialBytes } from './chunks.js'
 import { countAtOnce, findMemoryBytes, findThreads } from './threads/available.js'
 import { runnerOf } from './threads/runner.js'
 import { vectorize } from './vector-axis.js'
+import { ConstantPool } from './wasm/constant-pool.js'
+import { printWebAssembly } from './wasm/print.js'
 
 /** All that 32-bit addresses reach. */
 const limitBytes = 2 ** 32
@@ -43,14 +45,22 @@ const copyOf = async (numbers: Numbers): Promise<Float64Array> => {
 const compile = async (name: string, program: Program, blas: boolean, wanted?: number): Promise<Executable> => {
   const { precision } = program
   const width = bytesPerNumber[precision]
-  const plan = vectorize(planFor(simplify(program)), 16 / width)
+  const target = webAssembly
+  const plan = vectorize(planFor(simplify(program)), lanesOf(target, precision))
   const { addresses, bytes: planned } = planMemory(plan, width)
   // Planning the routines of a problem that is far too large would itself take long.
   requireMemory(name, planned, limitBytes, program)
   await dueTurn()
   const library = await loadDenseLibrary(precision, blas)
   const pool = new ConstantPool(planned + partialBytes)
-  const { functions, jobs } = await writeModule(plan, { precision, addresses, partialsAddress: planned, pool, library })
+  const { functions, jobs } = await writeModule(plan, {
+    precision,
+    addresses,
+    partialsAddress: planned,
+    target,
+    library,
+  })
+  const text = functions.map((written) => printWebAssembly(written, pool)).join('\n')
   const isSmall = planned < smallBytes && jobs.every((pieces) => pieces.length === 1)
   const threads = isSmall ? undefined : await findThreads(wanted)
   const scratchStart = 64 * Math.ceil((pool.address + pool.bytes) / 64)
@@ -68,7 +78,7 @@ const compile = async (name: string, program: Program, blas: boolean, wanted?: n
     await inSlices(storage.size, (from, to) => numbersOf(storage).fill(0, from, to))
   for (const [storage, data] of plan.constants) numbersOf(storage).set(data)
 
-  const modules = await Promise.all([compileFunctions(functions.join('\n'), shared), compileKernels(precision, shared)])
+  const modules = await Promise.all([compileFunctions(text, shared), compileKernels(precision, shared)])
   await dueTurn()
   const system = library.blas
   const foreign = jobs.some((job) => job.some((piece) => piece.some((call) => call[0] === 'gemm'))) ? system : undefined

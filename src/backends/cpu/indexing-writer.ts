@@ -1,49 +1,53 @@
-import { lookup } from '../../../dsl/lookup.js'
 import { sizeOf } from '../../../dsl/tensor/shape.js'
-import type { Routine, Storage, View } from '../../compiler/plan.js'
-import type { FunctionWriter } from './function-writer.js'
+import type { Routine } from '../../compiler/plan.js'
+import type { Counter, FunctionWriter, PlaceOf } from './function-writer.js'
+
+/** Calls `move` for each vector of so many neighbouring numbers, with its count of lanes, and leaves the pointers past them. */
+export const walkRow = (
+  code: FunctionWriter,
+  size: number,
+  pointers: readonly Counter[],
+  move: (count: number) => void,
+): void => {
+  const { lanes, width } = code
+  const step = (count: number) => (): void => {
+    move(count)
+    for (const pointer of pointers) code.advance(pointer, count * width)
+  }
+  code.repeat(Math.floor(size / lanes), step(lanes))
+  code.when(size % lanes, step(size % lanes))
+}
 
 /** Writes `gather` or `scatterAdd`. Both move rows between a table [outer, extent, row] and a list [outer, count, row]. */
 export const writeIndexing = (
   code: FunctionWriter,
   { operation, operands: [source, positions], result }: Routine,
   axis: number,
-  addresses: ReadonlyMap<Storage, number>,
+  placeOf: PlaceOf,
 ): void => {
   const scatters = operation.kind === 'scatterAdd'
-  const [table, list] = scatters ? [result, source] : [source, result]
-  const rowBytes = sizeOf(table.shape.slice(axis + 1)) * code.width
-  const [type, arithmetic, unit] =
-    rowBytes % 16 === 0 ? ['v128', code.vectorType, 16] : [code.scalarType, code.scalarType, code.width]
-  const at = (view: View, pointer: number): string => `offset=${lookup(addresses, view.storage)} (local.get ${pointer})`
+  const { shape } = scatters ? result : source
+  const [from, to, listed] = [source, result, positions].map(({ storage }) => placeOf(storage))
+  const [extent, rowSize] = [shape[axis], sizeOf(shape.slice(axis + 1))]
+  const rowBytes = rowSize * code.width
 
-  // Positions are whole and in range, so adding 2⁵² puts them into the low bits, with none of a conversion's checks.
-  const integerOf = (position: string): string =>
-    `(i32.wrap_i64 (i64.reinterpret_f64 (f64.add ${code.width === 8 ? position : `(f64.promote_f32 ${position})`} (f64.const ${2 ** 52}))))`
-
-  if (scatters) code.fill(lookup(addresses, result.storage), result.storage.size, 0)
-  const inList = code.variable('i32', '(i32.const 0)')
-  const tableStart = code.variable('i32', '(i32.const 0)')
-  code.repeat(sizeOf(table.shape.slice(0, axis)), () => {
-    const inPositions = code.variable('i32', '(i32.const 0)')
+  if (scatters) code.fill(to.address, result.storage.size, 0, to.shift)
+  // No position lies in an empty table.
+  if (extent === 0) return
+  const [tableStart, inList] = (scatters ? [to, from] : [from, to]).map(({ shift }) => code.counter(shift))
+  code.repeat(sizeOf(shape.slice(0, axis)), () => {
+    const inPositions = code.counter(listed.shift)
     code.repeat(positions.storage.size, () => {
-      const row = integerOf(`(${code.scalarType}.load ${at(positions, inPositions)})`)
-      const inTable = code.variable(
-        'i32',
-        `(i32.add (local.get ${tableStart}) (i32.mul ${row} (i32.const ${rowBytes})))`,
-      )
-      code.repeat(rowBytes / unit, () => {
-        const [inRow, listed] = [at(table, inTable), at(list, inList)]
-        code.write(
-          scatters
-            ? `(${type}.store ${inRow} (${arithmetic}.add (${type}.load ${inRow}) (${type}.load ${listed})))`
-            : `(${type}.store ${listed} (${type}.load ${inRow}))`,
-        )
-        code.advance(inTable, unit)
-        code.advance(inList, unit)
+      const row = code.loadPosition(listed.address, inPositions, extent)
+      const inTable = code.counter(code.integer.add(tableStart, code.integer.multiply(row, rowBytes)))
+      const [read, written] = scatters ? [inList, inTable] : [inTable, inList]
+      walkRow(code, rowSize, [inTable, inList], (count) => {
+        const moved = code.load(from.address, read, 1, count)
+        const value = scatters ? code.add(code.load(to.address, written, 1, count), moved) : moved
+        code.save(to.address, written, 1, count, value)
       })
       code.advance(inPositions, code.width)
     })
-    code.advance(tableStart, table.shape[axis] * rowBytes)
+    code.advance(tableStart, extent * rowBytes)
   })
 }

@@ -2,14 +2,16 @@ import { lookup } from '../../../dsl/lookup.js'
 import { range, sizeOf } from '../../../dsl/tensor/shape.js'
 import { reductions } from '../../compiler/arithmetic.js'
 import { affinesOf } from '../../compiler/coalesce.js'
-import type { Access, Affine, Instruction, Loop, Storage, Store } from '../../compiler/plan.js'
-import { inlineProduct, type Value, writeElementwise } from './elementwise.js'
-import type { Count, FunctionWriter } from './function-writer.js'
-import type { Vector } from './math/vector-code.js'
+import type { Access, Affine, Instruction, Loop, Store } from '../../compiler/plan.js'
+import { deferredProduct, numberValue, type Value, vectorOf, writeElementwise } from './elementwise.js'
+import type { FunctionWriter, Integer, PlaceOf, Vector } from './function-writer.js'
 import { innerCost, variesAlong } from './vector-axis.js'
 
-/** The parameters of a function that runs a chunk of a loop's first axis. */
-export const chunk = { start: '(local.get 0)', length: '(local.get 1)', shift: '(local.get 2)' } as const
+/** Some positions along the first axis of a loop. */
+export interface Chunk {
+  readonly start: Integer
+  readonly length: Integer
+}
 
 /** How many vectors of the inner axis are computed side by side. Code for a small loop would cost more than it saves. */
 const groupSize = (loop: Loop, lanes: number): number => {
@@ -35,17 +37,11 @@ const addendsOf = ({ body, stores }: Loop, levels: readonly number[]): Set<numbe
 }
 
 /**
- * Writes a fused loop as nested WebAssembly loops, the last axis in vectors. Reductions add to what their storage holds.
- * Each instruction sits in the outermost loop that it can, and accesses with equal strides share one pointer.
- * With `shifted`, the function runs one `chunk`, and the storages in that set lie `shift` bytes past their address.
+ * Writes a fused loop, or one chunk of it, with the last axis in vectors. Reductions add to what their storage holds.
+ * Each instruction sits in the outermost loop that it can, and accesses with equal strides and shifts share one pointer.
  */
-export const writeLoop = (
-  code: FunctionWriter,
-  loop: Loop,
-  addresses: ReadonlyMap<Storage, number>,
-  shifted?: ReadonlySet<Storage>,
-): void => {
-  const { lanes, width, vectorType } = code
+export const writeLoop = (code: FunctionWriter, loop: Loop, placeOf: PlaceOf, chunk?: Chunk): void => {
+  const { lanes, width, integer } = code
   const { extents, body, stores } = loop
   const inner = extents.length - 1
   const variation = extents.map((_, axis) => variesAlong(loop, axis))
@@ -54,22 +50,25 @@ export const writeLoop = (
   const group = groupSize(loop, lanes)
   const values: Value[] = []
 
-  const isShifted = (at: Affine | Access): boolean => 'storage' in at && shifted?.has(at.storage) === true
-  const patternOf = (at: Affine): string => `${at.strides} ${isShifted(at)}`
+  const shiftOf = (at: Affine | Access): Integer => ('storage' in at ? placeOf(at.storage).shift : 0)
+  const patternOf = (at: Affine): string => {
+    const shift = shiftOf(at)
+    return `${at.strides} ${typeof shift === 'number' ? shift : `@${shift.id}`}`
+  }
   const patterns = new Map(affinesOf(loop).map((at) => [patternOf(at), at]))
-  /** For each pattern of strides, the bytes walked so far. */
-  let pointers = new Map([...patterns].map(([pattern, at]) => [pattern, isShifted(at) ? chunk.shift : '(i32.const 0)']))
+  /** For each pattern, the bytes walked so far. */
+  let pointers = new Map([...patterns].map(([pattern, at]) => [pattern, shiftOf(at)]))
   /** The steps along each axis. Those of a chunk, and of a row up to the diagonal, are known only when it runs. */
-  const lengths: Count[] = shifted ? extents.map((extent, axis) => (axis === 0 ? chunk.length : extent)) : [...extents]
-  const row = loop.belowDiagonal ? code.variable('i32', chunk.start) : undefined
-  if (row !== undefined) lengths[1] = `(local.get ${row})`
+  const lengths = extents.map((extent, axis): Integer => (chunk && axis === 0 ? chunk.length : extent))
+  const row = loop.belowDiagonal ? code.counter(chunk?.start ?? 0) : undefined
+  if (row) lengths[1] = row
 
   /** One vector of a group: which it is, and how many of its lanes are real. */
   type Slot = readonly [index: number, count: number]
-  const pointerOf = (at: Affine): string => lookup(pointers, patternOf(at))
+  const pointerOf = (at: Affine): Integer => lookup(pointers, patternOf(at))
   const offsetOf = (at: Affine, index: number): number => at.offset + index * lanes * at.strides[inner]
-  const place = (at: Access, [index, count]: Slot): [number, string, number, number] => [
-    lookup(addresses, at.storage) + offsetOf(at, index) * width,
+  const place = (at: Access, [index, count]: Slot): [number, Integer, number, number] => [
+    placeOf(at.storage).address + offsetOf(at, index) * width,
     pointerOf(at),
     at.strides[inner],
     count,
@@ -78,17 +77,17 @@ export const writeLoop = (
   const compute = (line: Instruction, slot: Slot, isAddend: boolean): Value => {
     switch (line.kind) {
       case 'number':
-        return { vector: code.keep(code.constant(line.value)), isZero: Object.is(line.value, 0) }
+        return numberValue(code, line.value)
       case 'load':
-        return { vector: code.keep(code.load(...place(line.at, slot))) }
+        return { vector: code.load(...place(line.at, slot)) }
       case 'position': {
-        const walked = `(${code.scalarType}.convert_i32_s (i32.shr_u ${pointerOf(line.at)} (i32.const ${Math.log2(width)})))`
+        const walked = code.fromInteger(integer.divide(pointerOf(line.at), width))
         const byLane = code.vector((lane) => offsetOf(line.at, slot[0]) + lane * line.at.strides[inner])
-        return { vector: code.keep(`(${vectorType}.add (${vectorType}.splat ${walked}) ${byLane})`) }
+        return { vector: code.add(walked, byLane) }
       }
       case 'apply': {
         const operands = line.operands.map((operand) => values[operand])
-        return isAddend ? inlineProduct(code, operands) : writeElementwise(code, line.apply, operands)
+        return isAddend ? deferredProduct(operands) : writeElementwise(code, line.apply, operands)
       }
     }
   }
@@ -99,12 +98,12 @@ export const writeLoop = (
     })
 
   const monoidOf = ({ combine = 'sum' }: Store): (typeof reductions)['sum'] => reductions[combine]
-  const combined = (store: Store, first: Vector, second: Vector): Vector =>
-    writeElementwise(code, monoidOf(store).apply, [{ vector: first }, { vector: second }]).vector
-  const save = (store: Store, slot: Slot, vector: Vector): void =>
+  const combined = (store: Store, vector: Vector, value: Value): Vector =>
+    writeElementwise(code, monoidOf(store).apply, [{ vector }, value]).vector
+  const save = (store: Store, slot: Slot, value: Value): void =>
     code.save(
       ...place(store.at, slot),
-      store.combine ? combined(store, code.load(...place(store.at, slot)), vector) : vector,
+      store.combine ? combined(store, code.load(...place(store.at, slot)), value) : value.vector,
     )
 
   const slotsOf = (length: number): Slot[] =>
@@ -119,45 +118,39 @@ export const writeLoop = (
         : at.strides[inner] === 0
           ? inner
           : undefined
-  const totals = new Map<Store, number[]>()
+  const totals = new Map<Store, Vector[]>()
 
   const writeVector = (slot: Slot): void => {
     const [index, count] = slot
     computeLevel(inner, slot)
     for (const store of stores) {
-      const { vector } = values[store.value]
-      const locals = totals.get(store)
-      if (!locals) {
-        save(store, slot, vector)
+      const value = values[store.value]
+      const variables = totals.get(store)
+      if (!variables) {
+        save(store, slot, value)
         continue
       }
-      const total = locals[index % locals.length]
-      const real = `(${vectorType}.lt ${code.vector((lane) => lane)} ${code.constant(count)})`
+      const total = variables[index % variables.length]
+      // The lanes past the end must add nothing, unless they are never stored.
       const term =
-        count === lanes ? vector : `(v128.bitselect ${vector} ${code.constant(monoidOf(store).identity)} ${real})`
-      code.write(
-        `(local.set ${total} (${vectorType}.${store.combine === 'sum' ? 'add' : 'max'} (local.get ${total}) ${term}))`,
-      )
+        count === lanes || store.at.strides[inner] !== 0
+          ? value
+          : { vector: code.select(code.firstLanes(count), vectorOf(code, value), monoidOf(store).identity) }
+      code.set(total, combined(store, total, term))
     }
   }
 
-  const saveTotals = (store: Store, locals: readonly number[]): void => {
-    const vectors = locals.map((local) => `(local.get ${local})`)
+  const saveTotals = (store: Store, variables: readonly Vector[]): void => {
     if (store.at.strides[inner] !== 0)
-      return slotsOf(extents[inner]).forEach((slot) => save(store, slot, vectors[slot[0]]))
-    // Fold the upper half of the lanes onto the lower, until the first lane holds them all.
-    let folded = vectors.reduce((total, vector) => combined(store, total, vector))
-    for (let shift = 8; shift >= width; shift /= 2) {
-      const order = range(16).map((byte) => byte ^ shift)
-      folded = combined(store, folded, `(i8x16.shuffle ${order.join(' ')} ${folded} ${folded})`)
-    }
-    save(store, [0, 1], folded)
+      return slotsOf(extents[inner]).forEach((slot) => save(store, slot, { vector: variables[slot[0]] }))
+    const combine = (total: Vector, vector: Vector): Vector => combined(store, total, { vector })
+    save(store, [0, 1], { vector: code.fold(variables.reduce(combine), combine) })
   }
 
-  const writeInnermost = (advance: (steps: Count) => void): void => {
+  const writeInnermost = (advance: (steps: Integer) => void): void => {
     const [length, whole] = [lengths[inner], group * lanes]
     const writeGroup = (size: number): void => code.together(slotsOf(size).map((slot) => () => writeVector(slot)))
-    const repeat = (times: Count, size: number): void =>
+    const repeat = (times: Integer, size: number): void =>
       code.repeat(times, () => {
         writeGroup(size)
         advance(size)
@@ -166,8 +159,9 @@ export const writeLoop = (
       repeat(Math.floor(length / whole), whole)
       return writeGroup(length % whole)
     }
-    repeat(`(i32.div_u ${length} (i32.const ${whole}))`, whole)
-    repeat(`(i32.rem_u ${length} (i32.const ${whole}))`, 1)
+    repeat(integer.divide(length, whole), whole)
+    if (group > 1) repeat(integer.divide(integer.remainder(length, whole), lanes), lanes)
+    repeat(integer.remainder(length, lanes), 1)
   }
 
   const writeAxis = (axis: number): void => {
@@ -178,7 +172,7 @@ export const writeLoop = (
       const count = store.at.strides[inner] !== 0 ? group : Math.min(group, Math.ceil(4 / totalled.length))
       totals.set(
         store,
-        range(count).map(() => code.variable('v128', code.constant(monoidOf(store).identity))),
+        range(count).map(() => code.variable(monoidOf(store).identity)),
       )
     }
     const outer = pointers
@@ -187,17 +181,18 @@ export const writeLoop = (
       .map(([pattern, at]) => ({
         pattern,
         bytes: at.strides[axis] * width,
-        local: code.variable('i32', lookup(outer, pattern)),
+        counter: code.counter(lookup(outer, pattern)),
       }))
-    pointers = new Map([...outer, ...moving.map(({ pattern, local }) => [pattern, `(local.get ${local})`] as const)])
-    const advance = (steps: Count): void => moving.forEach(({ local, bytes }) => code.advance(local, bytes, steps))
-    if (axis === 0 && shifted) advance(chunk.start)
+    pointers = new Map([...outer, ...moving.map(({ pattern, counter }) => [pattern, counter] as const)])
+    const advance = (steps: Integer): void =>
+      moving.forEach(({ counter, bytes }) => code.advance(counter, bytes, steps))
+    if (axis === 0 && chunk) advance(chunk.start)
     if (axis === inner) writeInnermost(advance)
     else {
       code.repeat(lengths[axis], () => {
         writeAxis(axis + 1)
         advance(1)
-        if (axis === 0 && row !== undefined) code.advance(row, 1)
+        if (axis === 0 && row) code.advance(row, 1)
       })
     }
     pointers = outer

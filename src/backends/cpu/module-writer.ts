@@ -3,14 +3,14 @@ import { sizeOf } from '../../../dsl/tensor/shape.js'
 import { reductions } from '../../compiler/arithmetic.js'
 import { copyLoop, type Loop, type Plan, type Repeat, type Routine, type Scan } from '../../compiler/plan.js'
 import { type Storage, type Store, writesOf } from '../../compiler/plan.js'
+import type { Target } from '../../compiler/target.js'
 import { dueTurn } from '../../event-loop.js'
 import { bytesPerNumber, type Precision } from '../../precision.js'
-import type { ConstantPool } from './constant-pool.js'
 import type { DenseLibrary } from './dense/routines.js'
-import { FunctionWriter } from './function-writer.js'
+import { FunctionWriter, type Integer, type PlaceOf, type WrittenFunction } from './function-writer.js'
 import { writeIndexing } from './indexing-writer.js'
 import { cut, type Job, pieceCount, serial } from './jobs.js'
-import { chunk, writeLoop } from './loop-writer.js'
+import { writeLoop } from './loop-writer.js'
 import { productWork, writeProduct } from './product-writer.js'
 import { jobsFor } from './routine-jobs.js'
 import { rowWriter, stepCost, writeScan } from './scan-writer.js'
@@ -34,20 +34,21 @@ export interface ModuleSetting {
   readonly addresses: ReadonlyMap<Storage, number>
   /** Where the pieces of a loop keep their partial sums. */
   readonly partialsAddress: number
-  readonly pool: ConstantPool
+  readonly target: Target
   readonly library: DenseLibrary
 }
 
-/** The WebAssembly functions of a plan, and the jobs that call them and the dense library in order. */
+/** The functions of a plan, and the jobs that call them and the dense library in order. */
 export const writeModule = async (
   plan: Plan,
-  { precision, partialsAddress, pool, library, ...given }: ModuleSetting,
-): Promise<{ functions: string[]; jobs: Job[] }> => {
+  { precision, partialsAddress, target, library, ...given }: ModuleSetting,
+): Promise<{ functions: WrittenFunction[]; jobs: Job[] }> => {
   const addresses = new Map(given.addresses)
-  const [functions, jobs]: [string[], Job[]] = [[], []]
+  const [functions, jobs]: [WrittenFunction[], Job[]] = [[], []]
+  const placeOf: PlaceOf = (storage) => ({ address: lookup(addresses, storage), shift: 0 })
 
   const define = (parameters: number, write: (code: FunctionWriter) => void): string => {
-    const [code, name] = [new FunctionWriter(precision, pool, parameters), `step${functions.length}`]
+    const [code, name] = [new FunctionWriter(target, precision, parameters), `step${functions.length}`]
     write(code)
     functions.push(code.finish(name))
     return name
@@ -57,13 +58,12 @@ export const writeModule = async (
   let waiting: string[] = []
   const inTurn = (write: (code: FunctionWriter) => void): void => void waiting.push(define(0, write))
   const add = (more: readonly Job[]): void => {
-    if (waiting.length > 0)
-      jobs.push([[[define(0, (code) => waiting.forEach((name) => code.write(`(call $${name})`)))]]])
+    if (waiting.length > 0) jobs.push([[[define(0, (code) => waiting.forEach((name) => code.call(name)))]]])
     waiting = []
     for (const job of more) jobs.push(job)
   }
 
-  const clear = (code: FunctionWriter, stores: readonly Store[], shift?: string): void => {
+  const clear = (code: FunctionWriter, stores: readonly Store[], shift?: Integer): void => {
     for (const { at, combine, continues } of stores)
       if (combine && !continues)
         code.fill(lookup(addresses, at.storage), at.storage.size, reductions[combine].identity, shift)
@@ -74,7 +74,7 @@ export const writeModule = async (
     if (!division) {
       return inTurn((code) => {
         clear(code, whole.stores)
-        writeLoop(code, whole, addresses)
+        writeLoop(code, whole, placeOf)
       })
     }
     const { loop, chunks, partials, totals } = division
@@ -84,8 +84,12 @@ export const writeModule = async (
     )
     if (common.length > 0) inTurn((code) => clear(code, common))
     const name = define(3, (code) => {
-      clear(code, own, chunk.shift)
-      writeLoop(code, loop, addresses, new Set(partials.keys()))
+      const [start, length, shift] = code.parameters
+      clear(code, own, shift)
+      writeLoop(code, loop, (storage) => ({ ...placeOf(storage), shift: partials.has(storage) ? shift : 0 }), {
+        start,
+        length,
+      })
     })
     add([chunks.map((values) => [[name, ...values]])])
     totals.forEach(addLoop)
@@ -94,8 +98,10 @@ export const writeModule = async (
   const addProduct = (routine: Routine): void => {
     const batch = routine.result.shape.slice(0, -2)
     const count = pieceCount(sizeOf(batch) * productWork(routine), leastProductWork, Math.min(8, batch[0] ?? 1))
-    if (count === 1) return inTurn((code) => writeProduct(code, routine, addresses, false))
-    const name = define(2, (code) => writeProduct(code, routine, addresses, true))
+    if (count === 1) return inTurn((code) => writeProduct(code, routine, placeOf))
+    const name = define(2, (code) =>
+      writeProduct(code, routine, placeOf, { start: code.parameters[0], length: code.parameters[1] }),
+    )
     add([cut(batch[0], count).map(([start, end]) => [[name, start, end - start]])])
   }
 
@@ -105,7 +111,7 @@ export const writeModule = async (
 
   const addRoutine = async (routine: Routine): Promise<void> => {
     const { operation, operands, result } = routine
-    if ('axis' in operation) return inTurn((code) => writeIndexing(code, routine, operation.axis, addresses))
+    if ('axis' in operation) return inTurn((code) => writeIndexing(code, routine, operation.axis, placeOf))
     if (operation.kind === 'matmul' && productWork(routine) <= library.smallProduct) return addProduct(routine)
     // The other routines work in place, on a copy if their operand is still needed.
     if (operation.kind !== 'matmul') addCopy(operands[operands.length - 1].storage, result.storage)
@@ -116,8 +122,8 @@ export const writeModule = async (
   }
 
   const addScan = (scan: Scan): void => {
-    const name = define(4, (code) => writeScan(code, scan, addresses))
-    const vectors = Math.ceil((sizeOf(scan.batch) * bytesPerNumber[precision]) / 16)
+    const name = define(4, (code) => writeScan(code, scan, placeOf))
+    const vectors = Math.ceil((sizeOf(scan.batch) * bytesPerNumber[precision]) / target.vectorBytes)
     const work = scan.length * vectors * stepCost(scan)
     const members = cut(vectors, pieceCount(work, leastScanWork, Math.min(8, vectors)))
     const jobOf = ([start, end]: readonly number[]): Job =>
@@ -127,9 +133,9 @@ export const writeModule = async (
     add(stepRanges(scan.length, work).map(jobOf))
   }
 
-  /** One thread runs the whole of each step. If the step calls no library, WebAssembly repeats it too. */
+  /** One thread runs the whole of each step. If the step calls no library, a function repeats it too. */
   const addRepeat = async (repeat: Repeat): Promise<void> => {
-    const rows = rowWriter(repeat, addresses)
+    const rows = rowWriter(repeat, placeOf)
     inTurn(rows.start)
     add([])
     const before = jobs.length
@@ -140,8 +146,7 @@ export const writeModule = async (
     const calls = serial(jobs.splice(before))
     const [[first, ...values]] = calls
     const callsNoLibrary = calls.length === 1 && values.length === 0
-    const name =
-      callsNoLibrary && define(1, (code) => code.repeat('(local.get 0)', () => code.write(`(call $${first})`)))
+    const name = callsNoLibrary && define(1, (code) => code.repeat(code.parameters[0], () => code.call(first)))
     const work = repeat.length * writesOf(repeat).reduce((total, { size }) => total + Math.min(size, 2 ** 12), 0)
     const jobOf = ([start, end]: readonly number[]): Job => [
       name ? [[name, end - start]] : [['repeat', end - start, calls.length], ...calls],

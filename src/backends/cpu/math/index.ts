@@ -1,24 +1,7 @@
-import { erfc } from './erfc.js'
-import { exp, expm1, tanh } from './exponential.js'
-import { digamma, logGamma } from './gamma.js'
-import { log, log1p } from './logarithm.js'
-import { random } from './random.js'
-import { atan, cos, sin } from './trigonometric.js'
+/** The scalar functions that a module calls for arguments too large to handle inline. */
+export const mathImports = { math: { sin: Math.sin, cos: Math.cos } } as const
 
-export { mathImports, mathImportsText } from './imports.js'
-
-/** The elementwise functions that WebAssembly has no instruction for. A lane's result depends on that lane alone. */
-export const vectorFunctions = {
-  exp,
-  expm1,
-  log,
-  log1p,
-  tanh,
-  sin,
-  cos,
-  atan,
-  erfc,
-  logGamma,
-  digamma,
-  random,
-} as const
+/** The declarations of `mathImports`, to be placed first in a module. */
+export const mathImportsText: string = Object.keys(mathImports.math)
+  .map((name) => `(import "math" "${name}" (func $math_${name} (param f64) (result f64)))`)
+  .join('\n')

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest'
-import { threefry, uniformAt } from '../../../../dsl/threefry.js'
-import type { Precision } from '../../../precision.js'
+import { threefry, uniformAt } from '../../../dsl/threefry.js'
+import type { Precision } from '../../precision.js'
 import { compile } from './evaluate.support.js'
-import { random } from './random.js'
+import { random } from '../math/random.js'
 
 it('rests on a generator that gives the known answers of Random123 for threefry2x32 with 20 rounds', () => {
   expect(threefry(0, 0, 0, 0)).toBe(0x6b200159)

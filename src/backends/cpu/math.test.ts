@@ -1,14 +1,14 @@
 import { describe, expect, it } from 'vitest'
-import { digamma, erfc, logGamma } from '../../../../dsl/special.js'
-import { uniformAt } from '../../../../dsl/threefry.js'
-import { machineEpsilon, type Precision } from '../../../precision.js'
+import { digamma, erfc, logGamma } from '../../../dsl/special.js'
+import { uniformAt } from '../../../dsl/threefry.js'
+import { machineEpsilon, type Precision } from '../../precision.js'
 import { compile } from './evaluate.support.js'
-import { vectorFunctions } from './index.js'
-import { formats } from './lanes.js'
-import { reductionLimit } from './trigonometric.js'
+import { laneFunctions } from '../math/index.js'
+import { formats } from '../math/lanes.js'
+import { reductionLimit } from '../math/trigonometric.js'
 
 interface Case {
-  readonly name: Exclude<keyof typeof vectorFunctions, 'random'>
+  readonly name: Exclude<keyof typeof laneFunctions, 'random'>
   readonly reference: (x: number) => number
   /** The bound, in units in the last place. */
   readonly units: number
@@ -73,7 +73,7 @@ describe.each<Precision>(['float64', 'float32'])('in %s', (precision) => {
   const special = [0, -0, Infinity, -Infinity, NaN]
 
   describe.each(cases)('$name', ({ name, reference, units, referenceUnits, absoluteBelowOne, flushes }) => {
-    const compiled = compile(vectorFunctions[name], precision)
+    const compiled = compile(laneFunctions[name], precision)
     const bound = units + (precision === 'float64' ? referenceUnits : 0)
     const errorAt = (x: number, actual: number): number => {
       const exact = reference(x)
@@ -104,7 +104,7 @@ describe.each<Precision>(['float64', 'float32'])('in %s', (precision) => {
   })
 
   it('has log 1 = log Γ(1) = log Γ(2) = 0 exactly', async () => {
-    expect((await compile(vectorFunctions.log, precision))([1])).toEqual([0])
-    expect((await compile(vectorFunctions.logGamma, precision))([1, 2])).toEqual([0, 0])
+    expect((await compile(laneFunctions.log, precision))([1])).toEqual([0])
+    expect((await compile(laneFunctions.logGamma, precision))([1, 2])).toEqual([0, 0])
   })
 })
