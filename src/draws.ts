@@ -1,8 +1,18 @@
 import type { Draws } from '../dsl/component/component.js'
 import { threefry, uniformAt } from '../dsl/threefry.js'
 
-const streamFor = (purpose: string): number =>
-  [...purpose].reduce((hash, letter) => threefry(hash, 0, letter.charCodeAt(0), 0), 0)
+/** A hash of some text, which goes on from that of the text before it. */
+const streamFor = (purpose: string, before: number = 0): number =>
+  [...purpose].reduce((hash, letter) => threefry(hash, 0, letter.charCodeAt(0), 0), before)
+
+/** Fisher and Yates, inside out, on all 32 bits of each draw. */
+const shuffle = (order: Uint32Array, seed: number, stream: number): void => {
+  for (let item = 0; item < order.length; item++) {
+    const other = Math.floor((threefry(seed, stream, -1, item) / 2 ** 32) * (item + 1))
+    order[item] = order[other]
+    order[other] = item
+  }
+}
 
 /** Seeded draws on the host. Each purpose has its own stream, so adding one part to a model moves no other's initial values. */
 export const drawsFor = (seed: number, purpose: string): Draws => {
@@ -13,24 +23,19 @@ export const drawsFor = (seed: number, purpose: string): Draws => {
   return { uniform, normal: () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform()) }
 }
 
-/** The items of each step's batch. Every pass takes all items once, in a new order; its last batch may be short. */
+/**
+ * The items of each step's batch. Every pass takes all items once, in a new order; its last batch may be short.
+ * The next pass overwrites them.
+ */
 export const epochs = (items: number, size: number, seed: number, purpose: string): ((step: number) => Uint32Array) => {
-  const batches = Math.ceil(items / size)
-  let current = { pass: -1, order: new Uint32Array(0) }
+  const [batches, streamOfPurpose] = [Math.ceil(items / size), streamFor(`${purpose} `)]
+  let order: Uint32Array | undefined
+  let current = -1
   return (step) => {
     const pass = Math.floor(step / batches)
-    if (pass !== current.pass) {
-      const order = new Uint32Array(items)
-      const stream = streamFor(`${purpose} ${pass}`)
-      // Fisher and Yates, inside out, on all 32 bits of each draw.
-      for (let item = 0; item < items; item++) {
-        const other = Math.floor((threefry(seed, stream, -1, item) / 2 ** 32) * (item + 1))
-        order[item] = order[other]
-        order[other] = item
-      }
-      current = { pass, order }
-    }
+    order ??= new Uint32Array(items)
+    if (pass !== current) shuffle(order, seed, streamFor(String((current = pass)), streamOfPurpose))
     const start = (step % batches) * size
-    return current.order.subarray(start, start + size)
+    return order.subarray(start, start + size)
   }
 }

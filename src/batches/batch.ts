@@ -24,7 +24,8 @@ export interface Batches {
   readonly count: number
   /** The batch of step 0, which a program is traced on. */
   readonly first: Batch
-  batchAt(step: number): Promise<Batch>
+  /** Its arrays may be filled again by the next call. */
+  batchAt(step: number): Batch | Promise<Batch>
 }
 
 const flat = ({ data }: NumberArray): NumberArray => ({ shape: [data.length], data })

@@ -1,5 +1,5 @@
 import { sequential } from '../../dsl/process/process.js'
-import { singleNumber } from '../../dsl/tensor/number-array.js'
+import { type NumberArray, singleNumber } from '../../dsl/tensor/number-array.js'
 import { counterLimit } from '../../dsl/tensor/random.js'
 import { scalingWith } from '../checks/data.js'
 import { type Dataset, rowCount, selectRows } from '../data/dataset.js'
@@ -7,6 +7,7 @@ import { standardized } from '../data/scaling.js'
 import { epochs } from '../draws.js'
 import type { ModelState } from '../model/state.js'
 import { bytesPerNumber } from '../precision.js'
+import { refillable } from '../runtime/feeds.js'
 import type { Environment } from '../runtime/session.js'
 import { type Batch, type Batches, type Batching, pointFeeds } from './batch.js'
 import { paddedFeeds, paddedSize } from './padding.js'
@@ -17,6 +18,17 @@ export interface RowBatches extends Batches {
   readonly dataset: Dataset
   /** Whether the program holds all the rows, so that a batch is only their numbers. */
   readonly resident: boolean
+}
+
+/** The arrays that one minibatch after another is gathered in: its rows, or only their numbers. */
+interface Room {
+  readonly rows?: Dataset
+  readonly numbers?: Float64Array
+}
+
+const asNumbers = (rows: Uint32Array, data: Float64Array = new Float64Array(rows.length)): NumberArray => {
+  data.set(rows)
+  return { shape: [rows.length], data }
 }
 
 /**
@@ -39,24 +51,31 @@ export const rowBatches = (
   // The rows that a batch is conditioned on lie outside it.
   const resident = size < rows && (hasRoom || state.model.traits.includes(sequential))
 
-  const whole = (): Batch['feeds'] => {
+  const common = { kind: 'rows', dataset, resident, scaling, count: Math.ceil(rows / size) } as const
+  if (size === rows) {
     const scaled = standardized(dataset, scaling)
-    return padsWhole ? paddedFeeds(scaled, paddedSize(dataset)) : pointFeeds(scaled)
-  }
-  // Full batches share one mask, which a session then writes only once.
-  const ones = new Float64Array(size).fill(1)
-  const batchAt = (step: number): Batch => {
-    if (size === rows) return { feeds: whole(), share: 1 }
-    const chosen = rowsAt(step)
-    const padded = new Float64Array(size).fill(chosen[0], chosen.length)
-    padded.set(chosen)
-    const mask = { shape: [size], data: chosen.length < size ? ones.slice().fill(0, chosen.length) : ones }
-    const feeds = resident
-      ? { rows: { shape: [size], data: padded } }
-      : pointFeeds(standardized(selectRows(dataset, Array.from(padded)), scaling))
-    return { feeds: { ...feeds, mask, scale: singleNumber(rows / chosen.length) }, share: chosen.length / rows }
+    const first = { feeds: padsWhole ? paddedFeeds(scaled, paddedSize(dataset)) : pointFeeds(scaled), share: 1 }
+    return { ...common, first, batchAt: () => first }
   }
 
-  const count = Math.ceil(rows / size)
-  return { kind: 'rows', dataset, resident, scaling, count, first: batchAt(0), batchAt: async (step) => batchAt(step) }
+  // Full batches share one mask, which a session then writes only once, and one scale.
+  const [ones, fullScale] = [{ shape: [size], data: new Float64Array(size).fill(1) }, singleNumber(rows / size)]
+  const batchAt = (step: number, room?: Room): Batch => {
+    const chosen = rowsAt(step)
+    const isFull = chosen.length === size
+    const padded = isFull ? chosen : new Uint32Array(size).fill(chosen[0])
+    if (!isFull) padded.set(chosen)
+    const feeds: Record<string, NumberArray> = resident
+      ? { rows: asNumbers(padded, room?.numbers) }
+      : pointFeeds(standardized(selectRows(dataset, padded, room?.rows), scaling, true))
+    feeds.mask = isFull ? ones : { shape: [size], data: new Float64Array(size).fill(1, 0, chosen.length) }
+    feeds.scale = isFull ? fullScale : singleNumber(rows / chosen.length)
+    return { feeds, share: chosen.length / rows }
+  }
+
+  const room: Room = resident
+    ? { numbers: refillable(new Float64Array(size)) }
+    : { rows: selectRows(dataset, new Uint32Array(size)) }
+  for (const array of Object.values<NumberArray | undefined>({ ...room.rows })) if (array) refillable(array.data)
+  return { ...common, first: batchAt(0), batchAt: (step) => batchAt(step, room) }
 }

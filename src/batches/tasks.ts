@@ -1,3 +1,4 @@
+import { mapValues } from '../../dsl/lookup.js'
 import { input } from '../../dsl/tensor/node.js'
 import type { NumberArray } from '../../dsl/tensor/number-array.js'
 import { range } from '../../dsl/tensor/shape.js'
@@ -8,6 +9,7 @@ import { type Scaling, standardized } from '../data/scaling.js'
 import { takeTasks, type CheckedTask, type TaskSampler, type TaskSource } from '../data/tasks.js'
 import { epochs } from '../draws.js'
 import type { ModelState } from '../model/state.js'
+import { refillable } from '../runtime/feeds.js'
 import type { Environment } from '../runtime/session.js'
 import type { Batch, Batches } from './batch.js'
 
@@ -26,29 +28,32 @@ export const padTasks = (
   size: number,
   { maxSize }: TaskSource,
   scaling: Scaling,
+  into?: PaddedTasks<Float64Array>,
 ): PaddedTasks<NumberArray> => {
-  const scaled = tasks.map((task) => standardized(task, scaling))
   const table = (key: 'x' | 'y'): NumberArray => {
     const columns = scaling[key].length
-    const data = new Float64Array(size * maxSize.points * columns)
     const length = maxSize.points * columns
+    const data = into?.[key] ?? new Float64Array(size * length)
     for (let place = 0; tasks.length > 0 && place < size; place++) {
-      const own = (scaled[place] ?? scaled[0])[key].data
-      for (let entry = 0; entry < length; entry++) data[place * length + entry] = own[entry % own.length]
+      const own = (tasks[place] ?? tasks[0])[key].data
+      for (let entry = 0, start = place * length; entry < length; entry++)
+        data[start + entry] = entry < own.length ? own[entry] : data[start + entry - own.length]
     }
     return { shape: [size, maxSize.points, columns], data }
   }
-  const list = (read: (task: CheckedTask) => number): NumberArray => {
-    const data = new Float64Array(size)
-    data.set(tasks.map(read))
+  const padded = { x: table('x'), y: table('y') }
+  const { x, y } = tasks.length > 0 ? standardized(padded, scaling, true) : padded
+  const list = (key: keyof PaddedTasks<unknown>, read: (task: CheckedTask) => number): NumberArray => {
+    const data = into?.[key].fill(0) ?? new Float64Array(size)
+    for (let place = 0; place < tasks.length; place++) data[place] = read(tasks[place])
     return { shape: [size], data }
   }
   return {
-    x: table('x'),
-    y: table('y'),
-    contextRows: list(({ contextRows }) => contextRows),
-    rows: list(({ x }) => x.shape[0]),
-    weight: list(() => 1 / tasks.length),
+    x,
+    y,
+    contextRows: list('contextRows', ({ contextRows }) => contextRows),
+    rows: list('rows', ({ x }) => x.shape[0]),
+    weight: list('weight', () => 1 / tasks.length),
   }
 }
 
@@ -80,13 +85,21 @@ export const taskBatches = async (
     source.count < Infinity
       ? Array.from(shuffled(step))
       : range(Math.min(size, count - step * size)).map((place) => step * size + place)
-  const batchAt = async (step: number): Promise<TaskBatches['first']> => {
+  const batchAt = async (step: number, into?: PaddedTasks<Float64Array>): Promise<TaskBatches['first']> => {
     const tasks = await takeTasks(source, indicesAt(step))
-    return { feeds: padTasks(tasks, size, source, scaling), share: tasks.length / count }
+    return { feeds: padTasks(tasks, size, source, scaling, into), share: tasks.length / count }
   }
   // Each step writes its batch of an endless stream, so no task is made before the program is known to fit.
   const first = count < Infinity ? await batchAt(0) : { feeds: padTasks([], size, source, scaling), share: 0 }
-  return { kind: 'tasks', source, scaling, count: Math.ceil(count / size), first, batchAt }
+  const room = mapValues(first.feeds, ({ data }) => refillable(data.slice())) as PaddedTasks<Float64Array>
+  return {
+    kind: 'tasks',
+    source,
+    scaling,
+    count: Math.ceil(count / size),
+    first,
+    batchAt: (step) => batchAt(step, room),
+  }
 }
 
 /** Values this many spreads from 0 lose 10 of float32's 24 bits, unless they are standardised first. */
@@ -99,5 +112,5 @@ export const drawnInProgram = (batches: TaskBatches): TaskBatches | undefined =>
   if (!sampler || [...scaling.x, ...scaling.y].some(({ centre, spread }) => Math.abs(centre) > farthestCentre * spread))
     return undefined
   const [size] = first.feeds.rows.shape
-  return { ...batches, sampler, batchAt: async (step) => ({ feeds: sampler.feedsAt(step, size), share: 0 }) }
+  return { ...batches, sampler, batchAt: (step) => ({ feeds: sampler.feedsAt(step, size), share: 0 }) }
 }

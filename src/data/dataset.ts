@@ -62,8 +62,15 @@ export const sumOver = (data: Dataset, term: (place: number) => number = () => 1
 export const averageOver = (data: Dataset, term: (place: number) => number): number =>
   sumOver(data, term) / sumOver(data)
 
-export const selectRows = <Set extends PointSet>(set: Set, rows: readonly number[]): Set =>
-  Object.fromEntries(Object.entries(set).map(([key, array]) => [key, array && takeRows(array, rows)])) as Set
+/** Some rows, in new arrays or in those of `into`. */
+export const selectRows = <Set extends PointSet>(set: Set, rows: ArrayLike<number>, into?: Set): Set => {
+  const selected = { ...set }
+  for (const key in set) {
+    const [array, room] = [set[key], into?.[key]] as (NumberArray | undefined)[]
+    if (array) selected[key] = takeRows(array, rows, room?.data) as Set[typeof key]
+  }
+  return selected
+}
 
 /** The same data with one row for each observed value. */
 const onePerValue = (dataset: Dataset): Dataset => {

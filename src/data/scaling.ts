@@ -91,33 +91,42 @@ export const unitAt = (scaling: Scaling, points: PointSet, place: number): Unit 
   return Number.isNaN(column) ? unit : { centre: 0, spread: unit.spread / scaling.x[column].spread }
 }
 
+const isUnchanged = ({ centre, spread }: Unit): boolean => Object.is(centre, 0) && spread === 1
+
 /** Each number in the unit that comes round in turn, or that `chosen` names. It runs for every minibatch, so it is a plain loop. */
-const inUnits = ({ shape, data }: NumberArray, units: readonly Unit[], chosen?: NumberArray): NumberArray => {
-  const converted = new Float64Array(data.length)
-  for (let place = 0; place < data.length; place++) {
-    const { centre, spread } = units[chosen ? chosen.data[place] : place % units.length]
+const inUnits = (array: NumberArray, units: readonly Unit[], inPlace: boolean, chosen?: NumberArray): NumberArray => {
+  const { shape, data } = array
+  if (units.every(isUnchanged)) return inPlace ? array : { shape, data: data.slice() }
+  const converted = inPlace ? data : new Float64Array(data.length)
+  for (let place = 0, turn = 0; place < data.length; place++, turn = turn + 1 < units.length ? turn + 1 : 0) {
+    const { centre, spread } = units[chosen ? chosen.data[place] : turn]
     converted[place] = (data[place] - centre) / spread
   }
   return { shape, data: converted }
 }
 
 /** Points, and their values if they have any, in the model's units. */
-export const standardized = <Set extends PointSet & Partial<Dataset>>(set: Set, scaling: Scaling): Set => {
+export const standardized = <Set extends PointSet & Partial<Dataset>>(
+  set: Set,
+  scaling: Scaling,
+  inPlace: boolean = false,
+): Set => {
   const inUnitsOfY = (
     values: NumberArray | undefined,
     derived: (unit: Unit) => Unit,
     units = scaling,
   ): NumberArray | undefined => {
     if (!values) return undefined
-    if (!set.derivative) return inUnits(values, units.y.map(derived), set.output)
+    if (!set.derivative) return inUnits(values, units.y.map(derived), inPlace, set.output)
     return inUnits(
       values,
       Array.from(values.data, (_, place) => derived(unitAt(units, set, place))),
+      inPlace,
     )
   }
   return {
     ...set,
-    x: inUnits(set.x, scaling.x),
+    x: inUnits(set.x, scaling.x, inPlace),
     y: inUnitsOfY(set.y, (unit) => unit),
     offset: inUnitsOfY(set.offset, ({ spread }) => ({ centre: 0, spread }), latentScaling(scaling)),
     noise: inUnitsOfY(set.noise, ({ spread }) => ({ centre: 0, spread: spread ** 2 })),

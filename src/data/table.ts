@@ -76,13 +76,19 @@ export const readInputs = (name: string, rows: unknown, columns: number | undefi
 }
 
 /** The given rows of an array, in the given order. */
-export const takeRows = ({ shape, data }: NumberArray, rows: readonly number[]): NumberArray => {
-  const width = shape[1] ?? 1
-  const taken = new Float64Array(rows.length * width)
-  let filled = 0
-  for (const row of rows)
-    for (let place = row * width; place < (row + 1) * width; place++) taken[filled++] = data[place]
-  return { shape: shape.with(0, rows.length), data: taken }
+/** It runs for every minibatch, whose rows are seldom in the cache. The first loop is short, so it waits for many of them at once. */
+export const takeRows = ({ shape, data }: NumberArray, rows: ArrayLike<number>, into?: Float64Array): NumberArray => {
+  const [count, width] = [rows.length, shape[1] ?? 1]
+  const taken = into ?? new Float64Array(count * width)
+  for (let place = 0; place < count && width > 0; place++) {
+    const from = rows[place] * width
+    taken[place * width] = data[from]
+    taken[place * width + width - 1] = data[from + width - 1]
+  }
+  for (let place = 0; place < count && width > 2; place++)
+    for (let column = 1, from = rows[place] * width; column < width - 1; column++)
+      taken[place * width + column] = data[from + column]
+  return { shape: shape.with(0, count), data: taken }
 }
 
 export const joinRows = (parts: readonly NumberArray[]): NumberArray => {

@@ -3,6 +3,19 @@ import { lookup } from '../../dsl/lookup.js'
 /** The numbers for a program's inputs, by name. */
 export type Feeds = Pick<ReadonlyMap<string, Float64Array>, 'get' | 'keys'> & Iterable<readonly [string, Float64Array]>
 
+/** An array shorter than this may always be filled again. */
+const shortLength = 1024
+const refillables = new WeakSet<Float64Array>()
+
+/**
+ * Marks an array that its maker fills again for each run, once the last has ended or been queued. Fresh memory for
+ * every batch would cost more than gathering it.
+ */
+export const refillable = (data: Float64Array): Float64Array => (refillables.add(data), data)
+
+/** Any other array never changes, and a session knows it by its identity. */
+export const mayBeRefilled = (data: Float64Array): boolean => data.length < shortLength || refillables.has(data)
+
 /**
  * Feeds that are made when they are first read. A session reads them only once its program has compiled, so a problem
  * that is too large is refused from its shapes.

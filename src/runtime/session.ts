@@ -13,7 +13,7 @@ import { type Program, showProgram } from '../compiler/program.js'
 import { dueTurn, inTurns, inSlices } from '../event-loop.js'
 import { machineEpsilon, type Precision } from '../precision.js'
 import { acquire, type CacheEntry } from './cache.js'
-import type { Feeds } from './feeds.js'
+import { type Feeds, mayBeRefilled } from './feeds.js'
 import {
   type Attempt,
   programsOf,
@@ -59,9 +59,6 @@ export interface Request<Name extends string> {
 export type Opener<Name extends string> = <Result>(use: (session: Session<Name>) => Promise<Result>) => Promise<Result>
 
 const guardFlags = 'success of the factorisations'
-
-/** An array shorter than this may be filled again and written again. A longer one is known by its identity. */
-const reusableLength = 1024
 
 /** The open sessions that are a `lastUse`. While there are several, each asks for a core of its own. */
 let longSessions = 0
@@ -164,12 +161,13 @@ export class Session<Name extends string> {
   }
 
   write(name: string, data: Float64Array): void {
-    this.writeToIterations(name, data)
-    if (this.tables?.sources.has(name)) this.sources.set(name, data.length < reusableLength ? data.slice() : data)
+    const mayChange = mayBeRefilled(data)
+    if (this.iterations.length > 0) this.writeToIterations(name, data)
+    if (this.tables?.sources.has(name)) this.sources.set(name, mayChange ? data.slice() : data)
     const { executable, written } = this.entry
-    if (written.get(name)?.has(data)) return
+    if (!mayChange && written.get(name)?.has(data)) return
     executable.write(name, data)
-    if (name in this.program.updates || data.length < reusableLength) written.delete(name)
+    if (mayChange || name in this.program.updates) written.delete(name)
     else written.set(name, new WeakSet([data]))
   }
 

@@ -12,17 +12,17 @@ import { mapDraws } from '../../dsl/process/belief.js'
 import { drawFrom, type EvalOptions } from '../../dsl/process/process.js'
 import * as T from '../../dsl/tensor/index.js'
 import { input, type Tensor } from '../../dsl/tensor/node.js'
-import { counterLimit, roundInput } from '../../dsl/tensor/random.js'
+import { counterLimit } from '../../dsl/tensor/random.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { cpu } from '../backends/cpu/index.js'
 import { pointsPerTask } from '../backends/memory-limit.js'
 import { requireRoomFor } from '../checks/size.js'
 import { substitute } from '../compiler/substitute.js'
-import { dataError, takeRows } from '../data/table.js'
+import { dataError } from '../data/table.js'
 import { type CheckedTask, type ProgramInputs, type Tasks, type TaskSampler, tasksOf } from '../data/tasks.js'
 import { drawsFor } from '../draws.js'
 import { stateOf } from '../model/fitted.js'
-import { compute } from '../runtime/session.js'
+import { type Opener, requireFiniteInSlices, Session } from '../runtime/session.js'
 import { Trace } from '../trace/trace.js'
 import { optionsOf, requireWidths } from './given.js'
 import { type SizeOptions, sizeSettings, sizesOf } from './sizes.js'
@@ -43,6 +43,9 @@ const settings = { ...sizeSettings(46), inputs: optional(wholeNumber(1)), range:
 
 /** Tasks are drawn in blocks of a fixed size, so that a task does not depend on the size of a batch. */
 const block = 128
+
+/** The output of a block's program, as an error should name it. */
+const drawnTasks = 'the drawn tasks'
 
 const stacked = (arrays: readonly NumberArray[]): NumberArray => {
   const size = arrays[0].data.length
@@ -82,6 +85,9 @@ const stackedHyperparameters = (tasks: readonly Drawn[]): Record<string, NumberA
   )
 
 const drawnInput = (name: string): string => `drawn ${name}`
+
+const hyperparameterFeeds = (tasks: readonly Drawn[]): Record<string, NumberArray> =>
+  Object.fromEntries(Object.entries(stackedHyperparameters(tasks)).map(([name, array]) => [drawnInput(name), array]))
 
 /** The hyperparameters of some tasks as inputs of a program, with a first axis of tasks. */
 export const feedHyperparameters = (program: ProgramInputs, tasks: readonly Drawn[]): Record<string, Tensor> =>
@@ -136,39 +142,48 @@ export const draw = (source: Model<number>, options?: DrawOptions): Tasks =>
       seed: Math.floor(drawsFor(seed, `${use} noise`).uniform() * counterLimit),
     } as const
 
-    const blockAt = async (round: number): Promise<CheckedTask[]> => {
-      const longest = { name: pointsPerTask, value: maxSize.points }
-      requireRoomFor([input('x', [block, maxSize.points, columns], [longest])], environment)
+    const longest = { name: pointsPerTask, value: maxSize.points }
+    let withPriors: Trace<ModelBehaviour>['withPriors'] | undefined
+    const hyperparametersFrom = (draws: Draws): Record<string, NumberArray> =>
+      drawHyperparameters((withPriors ??= new Trace(model, 0).withPriors), draws)
+
+    /** The program for a block, traced on the first. */
+    let open: Opener<typeof drawnTasks> | undefined
+    const openerFor = (x: NumberArray, tasks: readonly Drawn[]): Opener<typeof drawnTasks> => {
       // Weights without values belong to the source, and must not differ between training and testing.
       const trace = new Trace(model, 0)
       trace.sizes.push(longest)
-      const draws = drawsFor(seed, `${use} block ${round}`)
-      const tasks = range(block).map(() => ({
-        ...sizes.draw(draws, Infinity),
-        x: {
-          shape: [maxSize.points, columns],
-          data: new Float64Array(maxSize.points * columns).map(() => lower + (upper - lower) * draws.uniform()),
-        },
-        hyperparameters: drawHyperparameters(trace.withPriors, draws),
-      }))
-      const batch = { x: trace.feed('x', stacked(tasks.map(({ x }) => x))), drawn: feedHyperparameters(trace, tasks) }
+      const batch = { x: trace.feed('x', x), drawn: feedHyperparameters(trace, tasks) }
       const observations = trace.random.each(batch, ({ x, drawn }, random) => {
         const { process, likelihood } = trace.rebound(drawn)
         const values = drawFrom(process, { x }, trace.evalOptions({ purpose: 'prior', random }), false)
         return drawObservations(likelihood({ x }, model.outputs), model, values, random)
       })
-      trace.feeds.set(roundInput, Float64Array.of(round % counterLimit))
-      const { values } = await compute(environment, {
-        outputs: { 'the drawn tasks': observations },
-        feeds: trace.feeds,
+      return Session.opener(environment, { outputs: { [drawnTasks]: observations }, feeds: trace.feeds })
+    }
+
+    const blockAt = async (round: number): Promise<CheckedTask[]> => {
+      requireRoomFor([input('x', [block, maxSize.points, columns], [longest])], environment)
+      const draws = drawsFor(seed, `${use} block ${round}`)
+      const [x, length] = [new Float64Array(block * maxSize.points * columns), maxSize.points * columns]
+      const tasks = range(block).map((place) => {
+        const { context, points } = sizes.draw(draws, Infinity)
+        for (let entry = place * length; entry < (place + 1) * length; entry++)
+          x[entry] = lower + (upper - lower) * draws.uniform()
+        return { context, points, hyperparameters: hyperparametersFrom(draws) }
       })
-      const size = maxSize.points * model.targets
-      return tasks.map(({ x, context, points, hyperparameters }, place) => {
-        const y = {
-          shape: [maxSize.points, model.targets],
-          data: values['the drawn tasks'].data.subarray(place * size, (place + 1) * size),
+      const allX = { shape: [block, maxSize.points, columns], data: x }
+      const { [drawnTasks]: y } = await (open ??= openerFor(allX, tasks))((session) => {
+        session.startRound(round, { x: allX, ...hyperparameterFeeds(tasks) })
+        return session.run()
+      })
+      await requireFiniteInSlices(drawnTasks, y)
+      return tasks.map(({ context, points, hyperparameters }, place) => {
+        const rowsOf = (all: Float64Array, width: number): NumberArray => {
+          const start = place * maxSize.points * width
+          return { shape: [points, width], data: all.subarray(start, start + points * width) }
         }
-        return { x: takeRows(x, range(points)), y: takeRows(y, range(points)), contextRows: context, hyperparameters }
+        return { x: rowsOf(x, columns), y: rowsOf(y, model.targets), contextRows: context, hyperparameters }
       })
     }
 
@@ -179,22 +194,15 @@ export const draw = (source: Model<number>, options?: DrawOptions): Tasks =>
       return (await latest.tasks)[index % block]
     }
 
-    let withPriors: Trace<ModelBehaviour>['withPriors'] | undefined
     const sizesAndHyperparameters = (step: number, count: number) => {
-      const [draws, params] = [drawsFor(seed, `${use} step ${step}`), (withPriors ??= new Trace(model, 0).withPriors)]
-      return range(count).map(() => ({
-        ...sizes.draw(draws, Infinity),
-        hyperparameters: drawHyperparameters(params, draws),
-      }))
+      const draws = drawsFor(seed, `${use} step ${step}`)
+      return range(count).map(() => ({ ...sizes.draw(draws, Infinity), hyperparameters: hyperparametersFrom(draws) }))
     }
     const sampler: TaskSampler = {
       feedsAt: (step, count) => {
         const tasks = sizesAndHyperparameters(step, count)
-        const drawn = Object.entries(stackedHyperparameters(tasks)).map(
-          ([name, array]) => [drawnInput(name), array] as const,
-        )
         return {
-          ...Object.fromEntries(drawn),
+          ...hyperparameterFeeds(tasks),
           contextRows: { shape: [count], data: Float64Array.from(tasks, ({ context }) => context) },
           rows: { shape: [count], data: Float64Array.from(tasks, ({ points }) => points) },
         }

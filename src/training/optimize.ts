@@ -42,7 +42,7 @@ export const optimize = async (
     ...(earlyStopping && batches.kind === 'rows' && { earlyStopping: { observations: sumOver(batches.dataset) } }),
   }
   const isEstimate = isUpdateRule(rule) && (batches.count > 1 || isRandom(objective.value))
-  const batchAt: TrainingRun['batchAt'] = async (step) => (batches.count > 1 ? (await batches.batchAt(step)).feeds : {})
+  const batchAt: TrainingRun['batchAt'] = batches.count > 1 ? batches.batchAt : () => ({ feeds: {} })
   const outcome = await (isUpdateRule(rule)
     ? runUpdates(isEstimate ? { ...run, batchAt } : run, optimizer, rule)
     : runSearch(run, optimizer, rule))

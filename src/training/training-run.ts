@@ -33,7 +33,7 @@ export interface TrainingRun extends Monitor {
   /** Set if there are validation rows: their mean log predictive density at a point. */
   readonly validate?: (reached: Pick<Outcome, 'point' | 'jitter'>) => Promise<number>
   /** Set if the value is only an estimate, from a batch or from draws: the inputs that change at each step. */
-  batchAt?(step: number): Promise<Batch['feeds']>
+  batchAt?(step: number): Pick<Batch, 'feeds'> | Promise<Pick<Batch, 'feeds'>>
   /** Called before the first step, with how many such fits the backend would run at once. */
   readonly onCompiled?: (mostAtOnce: number) => void
   /** Called, from the first step on, with a point to fall back on, should the backend fail. */

@@ -55,7 +55,7 @@ export const runUpdates = (run: TrainingRun, optimizer: Optimizer, rule: UpdateR
 
       const prepare = async (step: number, isQueued: boolean): Promise<void> => {
         session.write(stepInput, inputAt(step, stopping.scheduleAt(step), isQueued))
-        if (run.batchAt) session.startRound(step, await run.batchAt(step))
+        if (run.batchAt) session.startRound(step, (await run.batchAt(step)).feeds)
       }
       /** The value of one step, with more jitter if it needs that; or nothing if it diverges. */
       const runOne = async (step: number): Promise<number[] | undefined> => {
