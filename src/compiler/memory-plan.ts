@@ -8,7 +8,8 @@ export interface MemoryPlan {
   readonly bytes: number
 }
 
-const alignment = 64
+/** Every storage starts on a cache line, and has the whole of its last one. */
+export const alignment = 64
 
 /** The storages whose memory a step may use for one of its results, provided that nothing reads them later. */
 const donorsFor = (step: Step, result: Storage): Storage[] => {
@@ -27,6 +28,10 @@ export interface MemoryOptions {
   readonly stages?: readonly (readonly Step[])[]
   /** No storage lies across a multiple of this, so that the block can be cut there. None may be larger. */
   readonly segmentBytes?: number
+  /** Storages that are placed elsewhere. */
+  readonly omitted?: Pick<ReadonlySet<Storage>, 'has'>
+  /** For each stage, further storages that it needs while it runs. */
+  readonly workspaces?: readonly (readonly Storage[])[]
 }
 
 /** The first address from `address` on at which so many bytes lie within one segment. */
@@ -37,7 +42,7 @@ export const withinSegment = (address: number, bytes: number, segmentBytes: numb
 export const planMemory = (
   plan: Plan,
   bytesPerNumber: number,
-  { stages = plan.steps.map((step) => [step]), segmentBytes = Infinity }: MemoryOptions = {},
+  { stages = plan.steps.map((step) => [step]), segmentBytes = Infinity, omitted, workspaces }: MemoryOptions = {},
 ): MemoryPlan => {
   const lastUse = new Map<Storage, number>()
   stages.forEach((stage, place) =>
@@ -89,7 +94,7 @@ export const planMemory = (
     for (const storage of stage.flatMap((step) => [...new Set(readsOf(step))]))
       readers.set(storage, (readers.get(storage) ?? 0) + 1)
     for (const [step, result] of stage.flatMap((step) => writesOf(step).map((result) => [step, result] as const))) {
-      if (addresses.has(result)) continue
+      if (addresses.has(result) || omitted?.has(result)) continue
       const donors = donorsFor(step, result).filter((storage) => readers.get(storage) === 1)
       const state = replacedBy(donors, result, now)
       const donor = donors.find((storage) => endsAt(storage, now) && live.includes(storage))
@@ -99,7 +104,8 @@ export const planMemory = (
         live[live.indexOf(donor)] = result
       } else allocate(result)
     }
-    live = live.filter((storage) => lookup(lastUse, storage) > now)
+    workspaces?.[now].forEach(allocate)
+    live = live.filter((storage) => (lastUse.get(storage) ?? now) > now)
   })
   results.filter((storage) => !addresses.has(storage)).forEach(allocate)
   return { addresses, bytes }

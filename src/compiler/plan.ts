@@ -67,7 +67,8 @@ export interface View extends Access {
 }
 
 /**
- * A primitive that does not fuse. The operands of `matmul` have any strides; all other views are contiguous.
+ * A primitive that does not fuse. The operands of `matmul` have any strides. All other views are contiguous, until
+ * scheduling for a processor, after which only each row of a matrix is.
  * `cholesky`, `choleskyInverse` and `solve` may be given their last operand's address for their result.
  */
 export interface Routine {
@@ -121,8 +122,10 @@ export interface Plan {
   readonly updates: ReadonlyMap<string, Storage>
 }
 
+export type Allocate = (size: number) => Storage
+
 /** A source of storages that the plan does not have yet. */
-export const allocatorFor = ({ steps, inputs, constants, outputs, updates }: Plan): ((size: number) => Storage) => {
+export const allocatorFor = ({ steps, inputs, constants, outputs, updates }: Plan): Allocate => {
   const all = [
     ...steps.flatMap(writesOf),
     ...inputs.values(),
@@ -222,7 +225,7 @@ const showBody = ({ body, stores }: Loop | Scan): string[] => [
 
 const showSteps = ({ length, reverse }: Scan | Repeat): string => `${length} steps${reverse ? ' in reverse' : ''}`
 
-const showStep = (step: Step): string[] => {
+export const showStep = (step: Step): string[] => {
   switch (step.kind) {
     case 'routine': {
       const operands = [...step.operands.map(showAccess), ...showTriangles(step)].join(' ')

@@ -15,31 +15,43 @@ export interface Target {
   readonly laneCost: number
   /** The work of starting an innermost loop. */
   readonly loopCost: number
-  /** The data of one thread that stays in its nearest cache, and in the largest that it has to itself. */
-  readonly nearCacheBytes: number
+  /** The largest cache that a thread has to itself. */
   readonly ownCacheBytes: number
   /** The least work that is worth handing to another thread. */
   readonly leastPieceWork: number
-  /** The most pieces that the scheduler cuts one step into. A power of two. */
+  /** The most pieces that may run side by side. A power of two. */
   readonly mostPieces: number
-  /** The most bytes that the partial sums of one step may take. */
-  readonly mostPartialBytes: number
+  /** The most bytes that running steps side by side may add to a program, in partial sums and longer lives. */
+  readonly spareBytes: number
+  /** If set, only products of up to this many multiplications may run beside other steps, and no other matrix routine. */
+  readonly largestSharedProduct?: number
+}
+
+/** A target with the numbers of one precision. */
+export interface TypedTarget extends Target {
+  readonly numberBytes: number
+  readonly lanes: number
 }
 
 export const lanesOf = ({ vectorBytes }: Target, precision: Precision): number =>
   vectorBytes / bytesPerNumber[precision]
 
-/** A processor core with such vectors. The cache sizes are those that nearly every recent core reaches. */
+export const typed = (target: Target, precision: Precision): TypedTarget => ({
+  ...target,
+  numberBytes: bytesPerNumber[precision],
+  lanes: lanesOf(target, precision),
+})
+
+/** A processor core with such vectors. The cache size is one that nearly every recent core reaches. */
 export const processor = (vectors: Pick<Target, 'vectorBytes' | 'registers' | 'fusesMultiplyAdd'>): Target => ({
   ...vectors,
   laneCost: 1.5,
   loopCost: 6,
-  nearCacheBytes: 2 ** 15,
   ownCacheBytes: 2 ** 19,
   // About ten microseconds.
   leastPieceWork: 30_000,
-  mostPieces: 8,
-  mostPartialBytes: 2 ** 18,
+  mostPieces: 32,
+  spareBytes: 2 ** 23,
 })
 
 export const webAssembly = processor({ vectorBytes: 16, registers: 16, fusesMultiplyAdd: false })

@@ -1,0 +1,56 @@
+import { areAligned, needsOf, type Task } from './cuts.js'
+import { DisjointSets } from './disjoint-sets.js'
+import type { Storage } from './plan.js'
+import type { Target } from './target.js'
+
+/** Steps that one thread runs in turn. If they are cut, it does so for each block. */
+export type Chain = readonly Task[]
+
+/** Whether one step may follow another on the same thread, with no barrier between them. */
+const mayFollow = ({ cut: first }: Task, { cut: second }: Task, storage: Storage): boolean =>
+  first && second ? first.blocks === second.blocks && areAligned(first, second, storage) : first === second
+
+/**
+ * Groups steps into stages of independent chains. A step goes into the earliest stage that it can, and joins the chains
+ * there whose results it reads, unless that would put much independent work in a row.
+ */
+export const chainsOf = (tasks: readonly Task[], { leastPieceWork }: Target): Chain[][] => {
+  const sets = new DisjointSets()
+  const stageOf: number[] = []
+  /** The work of each chain, at the place of its first step; and of the longest path within its chain up to each step. */
+  const [totals, paths, longest]: number[][] = [[], [], []]
+  let [earliest, latest] = [0, -1]
+
+  needsOf(tasks.map(({ step }) => step)).forEach((needs, place) => {
+    const task = tasks[place]
+    // Cut steps wait for one stage, in which the small steps that prepare their parameters run.
+    let stage = task.isAlone ? latest + 1 : earliest + (task.cut ? 1 : 0)
+    for (const [needed, storage] of task.isAlone ? [] : needs)
+      stage = Math.max(stage, stageOf[needed] + (mayFollow(tasks[needed], task, storage) ? 0 : 1))
+    const before = needs.map(([needed]) => needed).filter((needed) => stageOf[needed] === stage)
+    let chains = [...new Set(before.map((needed) => sets.find(needed)))]
+    let total = chains.reduce((sum, chain) => sum + totals[chain], task.work)
+    let path = task.work + before.reduce((most, needed) => Math.max(most, paths[needed]), 0)
+    let critical = chains.reduce((most, chain) => Math.max(most, longest[chain]), path)
+    if (!task.cut && total - critical > leastPieceWork) {
+      stage++
+      chains = []
+      total = path = critical = task.work
+    }
+    for (const chain of chains) sets.join(chain, place)
+    totals[place] = longest[place] = 0
+    totals[sets.find(place)] = total
+    longest[sets.find(place)] = critical
+    paths[place] = path
+    stageOf[place] = stage
+    latest = Math.max(latest, stage)
+    if (task.isAlone) earliest = stage + 1
+  })
+
+  const stages = Array.from({ length: latest + 1 }, () => new Map<number, Task[]>())
+  tasks.forEach((task, place) => {
+    const chains = stages[stageOf[place]]
+    if (!chains.get(sets.find(place))?.push(task)) chains.set(place, [task])
+  })
+  return stages.filter(({ size }) => size > 0).map((chains) => [...chains.values()])
+}

@@ -1,0 +1,176 @@
+import { lookup } from '../../dsl/lookup.js'
+import { range } from '../../dsl/tensor/shape.js'
+import { multiplicationsOf, stepOverhead, workOf } from './costs.js'
+import { DisjointSets } from './disjoint-sets.js'
+import { readsOf, type Step, type Storage, writesOf } from './plan.js'
+import { dimensionsOf, footprintOf, type Space, spaceOf, spanOf } from './spaces.js'
+import type { TypedTarget } from './target.js'
+
+/** A dimension of `units` equal parts, in `count` blocks of `length` parts. The last block may be shorter. */
+export interface Blocks {
+  readonly units: number
+  readonly length: number
+  readonly count: number
+}
+
+/** How a step is cut. Steps that can pass a block from one to the next share the same `blocks` object. */
+export interface Cut {
+  readonly axis: number
+  readonly blocks: Blocks
+  /** The span of each storage of which a block touches only its own share. */
+  readonly spans: ReadonlyMap<Storage, number | undefined>
+}
+
+/** A step, with what is known of it before it is given a stage. */
+export interface Task {
+  readonly step: Step
+  readonly work: number
+  /** It has a stage to itself, and keeps its place in the order of the steps. */
+  readonly isAlone: boolean
+  readonly cut?: Cut
+}
+
+/** More than two blocks are worth this much more work than two: they serve more threads, and stay in cache. */
+const bearableWaste = 1.04
+/** Up to this many blocks, each may be as small as the least piece. More must each be that many times larger. */
+const fewBlocks = 8
+/** A step of this many pieces' work that cannot be cut is left to its own routine. */
+const mostUncutPieces = 16
+
+/** For each step, the places of the earlier ones that write a storage that it touches, and that storage. */
+export const needsOf = (steps: readonly Step[]): (readonly [place: number, storage: Storage])[][] => {
+  const writers = new Map<Storage, (readonly [number, Storage])[]>()
+  return steps.map((step, place) => {
+    const written = writesOf(step)
+    const needs = [...new Set([...readsOf(step), ...written])].flatMap((storage) => writers.get(storage) ?? [])
+    for (const storage of written) writers.get(storage)?.push([place, storage]) ?? writers.set(storage, [[place, storage]])
+    return needs
+  })
+}
+
+/** Whether each block of one step touches only what the same block of the other does, in this storage. */
+export const areAligned = (first: Pick<Cut, 'spans'>, second: Pick<Cut, 'spans'>, storage: Storage): boolean =>
+  first.spans.get(storage) !== undefined && first.spans.get(storage) === second.spans.get(storage)
+
+const mustBeAlone = (step: Step, before: Step | undefined, { largestSharedProduct }: TypedTarget): boolean => {
+  if (step.kind === 'loop') return Boolean(step.belowDiagonal ?? (before?.kind === 'loop' && before.belowDiagonal))
+  if (step.kind !== 'routine') return true
+  if (largestSharedProduct === undefined || 'axis' in step.operation) return false
+  return step.operation.kind !== 'matmul' || multiplicationsOf(step) > largestSharedProduct
+}
+
+/** A triangle has no equal blocks along its own axes, and what every block writes or a product's every block reads must fit a cache. */
+const canCut = (step: Step, { extents, reads, writes }: Space, axis: number, target: TypedTarget): boolean => {
+  const shared = (step.kind === 'loop' ? writes : [...reads, ...writes]).filter(({ strides }) => strides[axis] === 0)
+  if (shared.some((at) => footprintOf(at, extents) * target.numberBytes > target.ownCacheBytes)) return false
+  if (step.kind !== 'routine' || axis < extents.length - 3) return true
+  const { left, right, result } = step.triangles ?? {}
+  const isFixed = {
+    matmul: [left ?? result, right ?? result, left ?? right],
+    solve: [true, false, true],
+  }[step.operation.kind as string]
+  return isFixed !== undefined && !isFixed[axis - extents.length + 3]
+}
+
+const spansOf = ({ extents, reads, writes }: Space, axis: number): Cut['spans'] => {
+  const spans = new Map<Storage, number | undefined>()
+  for (const at of [...reads, ...writes]) {
+    const span = spanOf(at, extents, axis)
+    spans.set(at.storage, spans.has(at.storage) && spans.get(at.storage) !== span ? undefined : span)
+  }
+  return spans
+}
+
+const divisorOf = (first: number, second: number): number => (second === 0 ? first : divisorOf(second, first % second))
+
+interface Member extends Omit<Cut, 'blocks'> {
+  readonly step: Step
+  readonly space: Space
+  readonly work: number
+}
+
+/** The most blocks that cost little more than two do, or none if the steps are better left whole. */
+const blocksFor = (members: readonly Member[], target: TypedTarget): Blocks | undefined => {
+  const { lanes, leastPieceWork, mostPieces, numberBytes, spareBytes } = target
+  let [work, units, repeated, partials] = [0, 0, 0, 0]
+  /** The steps whose vectors lie along the cut, and so end in a partly empty one in each block. */
+  const alongVectors: (readonly [extent: number, work: number])[] = []
+  for (const { step, space, axis, work: own } of members) {
+    const { extents, reads, writes } = space
+    const sharedOf = (accesses: Space['reads']): number =>
+      accesses.reduce((total, at) => total + (at.strides[axis] === 0 ? footprintOf(at, extents) : 0), 0)
+    work += own
+    units = divisorOf(units, extents[axis])
+    partials += sharedOf(writes)
+    repeated += stepOverhead + (2 * sharedOf(writes) + (step.kind === 'routine' ? sharedOf(reads) : 0)) / lanes
+    if ([...reads, ...writes].some(({ strides }) => strides[axis] === 1) && extents.length > 1)
+      alongVectors.push([extents[axis], own])
+  }
+  const costOf = ({ length, count }: Blocks): number =>
+    alongVectors.reduce(
+      (total, [extent, own]) => total + own * ((count * lanes * Math.ceil((extent * length) / units / lanes)) / extent - 1),
+      work + count * repeated,
+    )
+  const candidates = range(Math.log2(mostPieces))
+    .map((power) => 2 ** (power + 1))
+    .filter((count) => count <= units && work / count >= leastPieceWork * (count > fewBlocks ? count : 1))
+    .map((count): Blocks => {
+      // Unequal blocks need a second copy of the code anyway, and so may as well be whole vectors.
+      const unit = units % count !== 0 && units >= 8 * count * lanes ? lanes : 1
+      const length = unit * Math.ceil(units / count / unit)
+      return { units, length, count: Math.ceil(units / length) }
+    })
+    .filter(({ count }) => count * partials * numberBytes <= spareBytes)
+  const least = candidates.length > 0 ? costOf(candidates[0]) : Infinity
+  return least < 1.5 * work ? candidates.findLast((blocks) => costOf(blocks) <= bearableWaste * least) : undefined
+}
+
+/**
+ * Chooses an axis to cut each step along. The dimension that most work runs along is preferred by all of its steps, so
+ * that one block of it can go through many of them in turn.
+ */
+export const chooseCuts = (steps: readonly Step[], target: TypedTarget): Task[] => {
+  const alone = steps.map((step, place) => mustBeAlone(step, steps[place - 1], target))
+  const spaces = steps.map((step, place) => (alone[place] ? undefined : spaceOf(step)))
+  const works = steps.map((step) => (step.kind === 'loop' || step.kind === 'routine' ? workOf(step, target) : 0))
+  const dimensions = dimensionsOf(spaces, (place, axis) => {
+    const space = spaces[place]
+    return space !== undefined && canCut(steps[place], space, axis, target)
+  })
+
+  /** A short axis makes few blocks, and one that is reduced over needs partial sums. */
+  const meritOf = ({ extents, writes }: Space, axis: number): number =>
+    Math.min(1, extents[axis] / (2 * fewBlocks)) * (writes.some(({ strides }) => strides[axis] === 0) ? 0.75 : 1)
+  const weights = new Map<number | undefined, number>()
+  spaces.forEach((space, place) =>
+    dimensions[place].forEach((dimension, axis, all) => {
+      if (space && dimension !== undefined && all.indexOf(dimension) === axis)
+        weights.set(dimension, (weights.get(dimension) ?? 0) + works[place] * meritOf(space, axis))
+    }),
+  )
+  const members = spaces.map((space, place): Member | undefined => {
+    const scores = dimensions[place].map((dimension) => weights.get(dimension) ?? 0)
+    const best = Math.max(0, ...scores)
+    if (!space || best < target.leastPieceWork / 4) return undefined
+    const axis = scores.indexOf(best)
+    return { step: steps[place], space, work: works[place], axis, spans: spansOf(space, axis) }
+  })
+
+  const sets = new DisjointSets()
+  needsOf(steps).forEach((needs, place) => {
+    for (const [needed, storage] of needs) {
+      const [first, second] = [members[needed], members[place]]
+      if (first && second && areAligned(first, second, storage)) sets.join(needed, place)
+    }
+  })
+  const groups = new Map<number, Member[]>()
+  members.forEach((member, place) => member && (groups.get(sets.find(place))?.push(member) ?? groups.set(place, [member])))
+  const chosen = new Map([...groups].map(([first, group]) => [first, { blocks: blocksFor(group, target) }]))
+
+  return steps.map((step, place) => {
+    const [member, work] = [members[place], works[place]]
+    const blocks = member && lookup(chosen, sets.find(place)).blocks
+    if (member && blocks) return { step, work, isAlone: false, cut: { axis: member.axis, spans: member.spans, blocks } }
+    return { step, work, isAlone: alone[place] || work > mostUncutPieces * target.leastPieceWork }
+  })
+}
