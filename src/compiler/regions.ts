@@ -70,7 +70,7 @@ export const inRegion = (loop: Loop, region: Region): Loop => {
         return body.add({ kind: 'number', value: arithmetic[apply](...known) })
     }
     if (apply === 'where' && numbers[0] !== undefined) return operands[numbers[0] !== 0 ? 1 : 2]
-    if (apply === 'add' && numbers.includes(0)) return operands[1 - numbers.indexOf(0)]
+    // x + 0 stays, since it turns −0 into +0.
     return body.add({ ...line, operands })
   }
   for (const line of loop.body) places.push(fold(line))

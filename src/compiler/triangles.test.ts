@@ -31,15 +31,37 @@ describe('a sum over pairs', () => {
   ])('visits all of them for %s', (_, pairs) => expect(textOf(T.sum(pairs))).not.toContain('below the diagonal'))
 })
 
-it('does not take a quotient of differences for symmetric, since ties divide by +0 both ways', () =>
-  expectAgreement(
-    cpu(),
-    'float64',
-    graphOf([[32], [32]], (x, y) => {
-      const tied = T.floor(x)
-      return T.mean(T.where(T.eye(32), 0, T.atan(T.div(T.sub(column(y), y), T.sub(column(tied), tied)))))
-    }),
-  ))
+describe('at a tie, where a difference is +0 both ways', () => {
+  const angle = (zero: Tensor): Tensor => T.atan(T.div(1, zero))
+
+  it.each<[string, (dx: Tensor, dy: Tensor) => Tensor]>([
+    ['a quotient of differences', (dx, dy) => T.atan(T.div(dy, dx))],
+    ['a product of differences as the divisor', (dx, dy) => angle(T.mul(dx, dy))],
+    ['odd functions of both as the divisor', (dx, dy) => angle(T.mul(T.sin(dx), T.tanh(dy)))],
+    ['a divisor that is stored', (dx, dy) => angle(T.max(T.mul(T.expandDims(T.mul(dx, dy), -1), T.add(1, T.iota(20))), -1))],
+    ['a stored sum as the divisor', (dx, dy) => angle(T.mul(dy, T.sum(T.mul(T.expandDims(dx, -1), T.iota(20)), -1)))],
+    ['a difference and its negated mirror image', (dx) => T.mul(angle(dx), angle(T.transpose(T.neg(T.neg(dx)))))],
+    ['a divisor to which +0 is added off the diagonal', (dx) => angle(T.add(T.neg(T.abs(dx)), T.where(T.eye(32), 1, 0)))],
+  ])('%s is as in reference()', (_, pairs) =>
+    expectAgreement(
+      cpu(),
+      'float64',
+      graphOf([[32], [32]], (x, y) => {
+        const tied = T.floor(x)
+        return T.mean(T.where(T.eye(32), 0, pairs(T.sub(column(tied), tied), T.sub(column(y), y))))
+      }),
+    ),
+  )
+
+  it.each(['rbf', 'matern12', 'matern32', 'matern52', 'rationalQuadratic', 'periodic', 'linear'])(
+    'the %s kernel still visits half of its pairs',
+    async (name) => {
+      const data = { x: range(40).map((row) => [row % 7, row % 3]), y: range(40) }
+      const { plan } = await run(explain(model(Process.gp(Kernel[name]()), Likelihood.gaussian()), data))
+      expect(new Set(plan.match(/loop \[40, 40.*/g)?.map((loop) => loop.includes('below')))).toEqual(new Set([true]))
+    },
+  )
+})
 
 it('tells a product which triangles are zero, and which is unread', () => {
   const [first, second] = [input('first', [40, 40]), input('second', [40, 40])]

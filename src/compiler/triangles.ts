@@ -3,7 +3,7 @@ import { restride } from './coalesce.js'
 import { type Access, allocatorFor, loadsOf, type Loop, type Plan, type Routine, type Step, wholeOf } from './plan.js'
 import { readsOf, type Storage, type Store, type Triangle, type View, withinRepeat, writesOf } from './plan.js'
 import { inRegion, opposite, orientationOf, type Region, zerosIn } from './regions.js'
-import { paritiesOf, type Parity } from './symmetry.js'
+import { noParity, paritiesOf, type Parity } from './symmetry.js'
 
 /** Half of a smaller matrix saves less than the extra steps cost. */
 const smallestSize = 32
@@ -37,7 +37,7 @@ interface Structure {
 const paritiesIn = (loop: Loop, known: ReadonlyMap<Storage, Structure>): Parity[] =>
   paritiesOf(loop, (storage) => {
     const structure = known.get(storage)
-    return structure?.size === loop.extents[0] ? structure.parity : 0
+    return structure?.size === loop.extents[0] ? structure.parity : noParity
   })
 
 const structuresIn = (steps: readonly Step[]): Map<Storage, Structure> => {
@@ -46,7 +46,7 @@ const structuresIn = (steps: readonly Step[]): Map<Storage, Structure> => {
     if (step.kind === 'routine') {
       const [{ kind }, { result }] = [step.operation, step]
       if (kind !== 'cholesky' && kind !== 'choleskyInverse') continue
-      const structure = kind === 'cholesky' ? ({ parity: 0, triangle: 'lower' } as const) : { parity: 1 }
+      const structure = kind === 'cholesky' ? ({ parity: noParity, triangle: 'lower' } as const) : { parity: { loose: 1, strict: 1 } }
       if (throughView(result, 'lower')) known.set(result.storage, { size: sideOf(result), ...structure })
     } else if (step.kind !== 'loop') {
       // A scan replaces the start that a loop left in the storage of a state.
@@ -157,7 +157,7 @@ export const useTriangles = (plan: Plan, scope: 'all steps' | 'routines' = 'all 
       if (reads.areWithin(at.storage, through(at, loop.extents, 'lower'), loop.extents[0])) return 'nothing'
       if (combine !== 'sum') return undefined
       if (zeroBelow[place] && zeroAbove[place]) return 'visit only the diagonal'
-      return parities[place] === 1 && at.strides[0] === 0 && at.strides[1] === 0 ? 'count the lower twice' : undefined
+      return parities[place].loose === 1 && at.strides[0] === 0 && at.strides[1] === 0 ? 'count the lower twice' : undefined
     })
   }
 
