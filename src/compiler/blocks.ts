@@ -41,13 +41,18 @@ const withBlockStarts = (loop: Loop, axis: number, each: number, count: number, 
   const body = new LoopBody()
   const places: number[] = []
   for (const line of loop.body) {
-    const place = body.add(line.kind === 'apply' ? { ...line, operands: line.operands.map((old) => places[old]) } : line)
+    const place = body.add(
+      line.kind === 'apply' ? { ...line, operands: line.operands.map((old) => places[old]) } : line,
+    )
     if (line.kind !== 'position' || line.at.strides[axis] === 0) {
       places.push(place)
       continue
     }
     const table = additions.allocate(count)
-    additions.constants.set(table, Float64Array.from(range(count), (block) => block * each * line.at.strides[axis]))
+    additions.constants.set(
+      table,
+      Float64Array.from(range(count), (block) => block * each * line.at.strides[axis]),
+    )
     const at = { storage: windowOn(table, 1, 1, additions), offset: 0, strides: loop.extents.map(() => 0) }
     places.push(body.add({ kind: 'apply', apply: 'add', operands: [place, body.add({ kind: 'load', at })] }))
   }
@@ -86,7 +91,8 @@ export const blockSteps = (
       const { storage, offset, strides } = at
       const span = spans.get(storage)
       if (span && local.has(storage)) {
-        const shrink = (distance: number): number => ((distance - (distance % span)) / units) * length + (distance % span)
+        const shrink = (distance: number): number =>
+          ((distance - (distance % span)) / units) * length + (distance % span)
         const own = shrunk.get(storage) ?? additions.allocate(shrink(storage.size))
         shrunk.set(storage, own)
         return { storage: own, offset: shrink(offset), strides: strides.map(shrink) }

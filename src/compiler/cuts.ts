@@ -43,7 +43,8 @@ export const needsOf = (steps: readonly Step[]): (readonly [place: number, stora
   return steps.map((step, place) => {
     const written = writesOf(step)
     const needs = [...new Set([...readsOf(step), ...written])].flatMap((storage) => writers.get(storage) ?? [])
-    for (const storage of written) writers.get(storage)?.push([place, storage]) ?? writers.set(storage, [[place, storage]])
+    for (const storage of written)
+      writers.get(storage)?.push([place, storage]) ?? writers.set(storage, [[place, storage]])
     return needs
   })
 }
@@ -108,7 +109,8 @@ const blocksFor = (members: readonly Member[], target: TypedTarget): Blocks | un
   }
   const costOf = ({ length, count }: Blocks): number =>
     alongVectors.reduce(
-      (total, [extent, own]) => total + own * ((count * lanes * Math.ceil((extent * length) / units / lanes)) / extent - 1),
+      (total, [extent, own]) =>
+        total + own * ((count * lanes * Math.ceil((extent * length) / units / lanes)) / extent - 1),
       work + count * repeated,
     )
   const candidates = range(Math.log2(mostPieces))
@@ -164,7 +166,9 @@ export const chooseCuts = (steps: readonly Step[], target: TypedTarget): Task[] 
     }
   })
   const groups = new Map<number, Member[]>()
-  members.forEach((member, place) => member && (groups.get(sets.find(place))?.push(member) ?? groups.set(place, [member])))
+  members.forEach(
+    (member, place) => member && (groups.get(sets.find(place))?.push(member) ?? groups.set(place, [member])),
+  )
   const chosen = new Map([...groups].map(([first, group]) => [first, { blocks: blocksFor(group, target) }]))
 
   return steps.map((step, place) => {

@@ -24,7 +24,10 @@ const totalling = (splits: readonly Split[], parts: number): Loop => {
       return { at: { storage: total, offset: 0, strides: [0, 1] }, value: load(partial, 0, [stride, 1]), combine }
     const { apply } = reductions[combine]
     const terms = range(parts).map((part) => load(partial, part * stride, [1]))
-    return { at: wholeOf(total), value: terms.reduce((sum, term) => body.add({ kind: 'apply', apply, operands: [sum, term] })) }
+    return {
+      at: wholeOf(total),
+      value: terms.reduce((sum, term) => body.add({ kind: 'apply', apply, operands: [sum, term] })),
+    }
   })
   return { kind: 'loop', extents: parts > mostUnrolled ? [parts, size] : [size], body: body.instructions, stores }
 }

@@ -31,14 +31,22 @@ const localsOf = (chains: readonly Chain[], plan: Plan): Set<Storage> => {
   return new Set([...owners.keys()].filter((storage) => owners.get(storage)))
 }
 
-const scheduleWith = (plan: Plan, target: TypedTarget, tasks: readonly Task[], group: (tasks: Task[]) => Chain[][]): Schedule => {
+const scheduleWith = (
+  plan: Plan,
+  target: TypedTarget,
+  tasks: readonly Task[],
+  group: (tasks: Task[]) => Chain[][],
+): Schedule => {
   const allocate = allocatorFor(plan)
   const grouped = group(
     tasks.flatMap((task): Task[] => {
       const { step: whole, cut } = task
       if (!cut || (whole.kind !== 'loop' && whole.kind !== 'routine')) return [task]
       const { step, totals } = splitAlong(whole, cut.axis, cut.blocks.count, { allocate, target })
-      return [{ ...task, step }, ...totals.map((total) => ({ step: total, work: workOf(total, target), isAlone: false }))]
+      return [
+        { ...task, step },
+        ...totals.map((total) => ({ step: total, work: workOf(total, target), isAlone: false })),
+      ]
     }),
   )
   const local = localsOf(grouped.flat(), plan)
@@ -73,7 +81,8 @@ export const schedule = (plan: Plan, untyped: Target, precision: Precision): Sch
   if (tasks.reduce((total, { work }) => total + work, 0) < 2 * target.leastPieceWork) return inTurn()
   const chained = scheduleWith(plan, target, tasks, (all) => chainsOf(all, target))
   const fits =
-    chained.bytes <= target.spareBytes || chained.bytes <= planMemory(plan, target.numberBytes).bytes + target.spareBytes
+    chained.bytes <= target.spareBytes ||
+    chained.bytes <= planMemory(plan, target.numberBytes).bytes + target.spareBytes
   return fits ? chained : inTurn()
 }
 

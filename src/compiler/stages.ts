@@ -68,7 +68,9 @@ const triangleStages = (whole: Loop, setting: Setting): Staged => {
   const edge = (block: number): number => Math.round(rows * Math.sqrt(block / count))
   const inTurn = (loops: readonly Loop[]): Step[] => loops.flatMap((loop) => vectorize(loop, target, allocate))
   const [before, after] = [inTurn(cleared.map((store) => clearing(split, store))), inTurn(totals)]
-  const pieces = range(count).map((block): Part[] => [{ steps, block, rows: [edge(block), edge(block + 1) - edge(block)] }])
+  const pieces = range(count).map((block): Part[] => [
+    { steps, block, rows: [edge(block), edge(block + 1) - edge(block)] },
+  ])
   return { stages: [...before, pieces, ...after], steps: [split, ...before, ...after], workspaces: [] }
 }
 
@@ -104,7 +106,10 @@ const partsOf = (chain: Chain, blocks: Blocks, setting: Setting): { parts: Part[
 /** The largest parts come first, so that threads finish together, and small ones share a piece. */
 const packed = (parts: readonly (readonly [Part, work: number])[], target: TypedTarget): Part[][] => {
   const total = parts.reduce((sum, [, work]) => sum + work, 0)
-  const least = total < 2 * target.leastPieceWork ? Infinity : Math.max(target.leastPieceWork / 2, total / (1.01 * target.mostPieces))
+  const least =
+    total < 2 * target.leastPieceWork
+      ? Infinity
+      : Math.max(target.leastPieceWork / 2, total / (1.01 * target.mostPieces))
   const pieces: Part[][] = []
   let filled = Infinity
   for (const [part, work] of parts.toSorted((first, second) => second[1] - first[1])) {

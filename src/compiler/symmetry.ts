@@ -9,7 +9,16 @@ type Form = number
 const even: readonly Elementwise[] = ['square', 'abs', 'cos']
 const odd: readonly Elementwise[] = ['sin', 'tanh', 'atan']
 /** These give the same bits for +0 and −0. */
-const blindToZeroSign: readonly Elementwise[] = [...even, 'exp', 'log', 'erfc', 'logGamma', 'less', 'lessEqual', 'equal']
+const blindToZeroSign: readonly Elementwise[] = [
+  ...even,
+  'exp',
+  'log',
+  'erfc',
+  'logGamma',
+  'less',
+  'lessEqual',
+  'equal',
+]
 const commutative: readonly Elementwise[] = ['maximum', 'minimum', 'equal']
 
 /** Shared subexpressions could make a flattened sum or product exponentially long. */
@@ -53,7 +62,9 @@ export const paritiesOf = (loop: Loop, parityOf: (storage: Storage) => Parity): 
   }
 
   const looseSum = (operands: readonly Form[]): Form => {
-    const spread = operands.flatMap((whole) => terms.get(Math.abs(whole))?.map((part) => part * Math.sign(whole)) ?? whole)
+    const spread = operands.flatMap(
+      (whole) => terms.get(Math.abs(whole))?.map((part) => part * Math.sign(whole)) ?? whole,
+    )
     const all = spread.length <= mostTerms ? spread : operands
     return sum('add', all, Math.sign(all.reduce((least, term) => (Math.abs(term) < Math.abs(least) ? term : least))))
   }
@@ -93,7 +104,9 @@ export const paritiesOf = (loop: Loop, parityOf: (storage: Storage) => Parity): 
     if (line.kind === 'apply') {
       const operands = line.operands.map((operand) => earlier[operand])
       const loose = applied(line.apply, operands, 'loose')
-      return blindToZeroSign.includes(line.apply) ? both(loose) : { loose, strict: applied(line.apply, operands, 'strict') }
+      return blindToZeroSign.includes(line.apply)
+        ? both(loose)
+        : { loose, strict: applied(line.apply, operands, 'strict') }
     }
     const source = `${line.kind === 'load' ? `@${line.at.storage.id}` : 'position'} ${line.at.offset}`
     const [row, column, ...rest] = line.at.strides

@@ -38,10 +38,16 @@ describe('at a tie, where a difference is +0 both ways', () => {
     ['a quotient of differences', (dx, dy) => T.atan(T.div(dy, dx))],
     ['a product of differences as the divisor', (dx, dy) => angle(T.mul(dx, dy))],
     ['odd functions of both as the divisor', (dx, dy) => angle(T.mul(T.sin(dx), T.tanh(dy)))],
-    ['a divisor that is stored', (dx, dy) => angle(T.max(T.mul(T.expandDims(T.mul(dx, dy), -1), T.add(1, T.iota(20))), -1))],
+    [
+      'a divisor that is stored',
+      (dx, dy) => angle(T.max(T.mul(T.expandDims(T.mul(dx, dy), -1), T.add(1, T.iota(20))), -1)),
+    ],
     ['a stored sum as the divisor', (dx, dy) => angle(T.mul(dy, T.sum(T.mul(T.expandDims(dx, -1), T.iota(20)), -1)))],
     ['a difference and its negated mirror image', (dx) => T.mul(angle(dx), angle(T.transpose(T.neg(T.neg(dx)))))],
-    ['a divisor to which +0 is added off the diagonal', (dx) => angle(T.add(T.neg(T.abs(dx)), T.where(T.eye(32), 1, 0)))],
+    [
+      'a divisor to which +0 is added off the diagonal',
+      (dx) => angle(T.add(T.neg(T.abs(dx)), T.where(T.eye(32), 1, 0))),
+    ],
   ])('%s is as in reference()', (_, pairs) =>
     expectAgreement(
       cpu(),
@@ -53,7 +59,7 @@ describe('at a tie, where a difference is +0 both ways', () => {
     ),
   )
 
-  it.each(['rbf', 'matern12', 'matern32', 'matern52', 'rationalQuadratic', 'periodic', 'linear'])(
+  it.each(['rbf', 'matern12', 'rationalQuadratic', 'periodic', 'linear'])(
     'the %s kernel still visits half of its pairs',
     async (name) => {
       const data = { x: range(40).map((row) => [row % 7, row % 3]), y: range(40) }

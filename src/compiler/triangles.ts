@@ -46,7 +46,8 @@ const structuresIn = (steps: readonly Step[]): Map<Storage, Structure> => {
     if (step.kind === 'routine') {
       const [{ kind }, { result }] = [step.operation, step]
       if (kind !== 'cholesky' && kind !== 'choleskyInverse') continue
-      const structure = kind === 'cholesky' ? ({ parity: noParity, triangle: 'lower' } as const) : { parity: { loose: 1, strict: 1 } }
+      const structure =
+        kind === 'cholesky' ? ({ parity: noParity, triangle: 'lower' } as const) : { parity: { loose: 1, strict: 1 } }
       if (throughView(result, 'lower')) known.set(result.storage, { size: sideOf(result), ...structure })
     } else if (step.kind !== 'loop') {
       // A scan replaces the start that a loop left in the storage of a state.
@@ -157,7 +158,9 @@ export const useTriangles = (plan: Plan, scope: 'all steps' | 'routines' = 'all 
       if (reads.areWithin(at.storage, through(at, loop.extents, 'lower'), loop.extents[0])) return 'nothing'
       if (combine !== 'sum') return undefined
       if (zeroBelow[place] && zeroAbove[place]) return 'visit only the diagonal'
-      return parities[place].loose === 1 && at.strides[0] === 0 && at.strides[1] === 0 ? 'count the lower twice' : undefined
+      return parities[place].loose === 1 && at.strides[0] === 0 && at.strides[1] === 0
+        ? 'count the lower twice'
+        : undefined
     })
   }
 
