@@ -1,14 +1,14 @@
 import { boolean, optional, readSettings, numberWhere, within } from '../../../dsl/component/setting.js'
 import { failure } from '../../../dsl/errors.js'
 import { lookup } from '../../../dsl/lookup.js'
-import { planMemory } from '../../compiler/memory-plan.js'
 import type { Storage } from '../../compiler/plan.js'
 import { planFor } from '../../compiler/planning.js'
 import type { Program } from '../../compiler/program.js'
+import { schedule } from '../../compiler/schedule.js'
 import { simplify } from '../../compiler/simplify.js'
-import { lanesOf, webAssembly } from '../../compiler/target.js'
+import { webAssembly } from '../../compiler/target.js'
 import { dueTurn, inSlices, sliceLength } from '../../event-loop.js'
-import { arrayOf, bytesPerNumber } from '../../precision.js'
+import { arrayOf } from '../../precision.js'
 import type { Backend, Executable } from '../backend.js'
 import { requireMemory } from '../memory-limit.js'
 import { atAddress } from './dense/blas.js'
@@ -18,10 +18,8 @@ import { compileFunctions, compileKernels, instantiate } from './instance.js'
 import { mostPieces } from './jobs.js'
 import { memoryOf, release } from './memory.js'
 import { writeModule } from './module-writer.js'
-import { partialBytes } from './chunks.js'
 import { countAtOnce, findMemoryBytes, findThreads } from './threads/available.js'
 import { runnerOf } from './threads/runner.js'
-import { vectorize } from './vector-axis.js'
 import { ConstantPool } from './wasm/constant-pool.js'
 import { printWebAssembly } from './wasm/print.js'
 
@@ -41,25 +39,21 @@ const copyOf = async (numbers: Numbers): Promise<Float64Array> => {
   return copy
 }
 
-/** Memory holds the plan's storages, the partial sums of a loop, the vector constants, and each thread's scratch area. */
+/** Memory holds the plan's storages, the vector constants, and each thread's scratch area. */
 const compile = async (name: string, program: Program, blas: boolean, wanted?: number): Promise<Executable> => {
   const { precision } = program
-  const width = bytesPerNumber[precision]
   const target = webAssembly
-  const plan = vectorize(planFor(simplify(program)), lanesOf(target, precision))
-  const { addresses, bytes: planned } = planMemory(plan, width)
+  const library = await loadDenseLibrary(precision, blas)
+  // A BLAS that is not thread-safe, or whose own threads cannot be held back, is called from one thread.
+  const largestSharedProduct =
+    library.blas && !(library.blas.isThreadSafe && library.blas.withoutOwnThreads) ? library.smallProduct : undefined
+  const plan = schedule(planFor(simplify(program)), { ...target, largestSharedProduct }, precision)
+  const { addresses, bytes: planned } = plan
   // Planning the routines of a problem that is far too large would itself take long.
   requireMemory(name, planned, limitBytes, program)
   await dueTurn()
-  const library = await loadDenseLibrary(precision, blas)
-  const pool = new ConstantPool(planned + partialBytes)
-  const { functions, jobs } = await writeModule(plan, {
-    precision,
-    addresses,
-    partialsAddress: planned,
-    target,
-    library,
-  })
+  const pool = new ConstantPool(planned)
+  const { functions, jobs } = await writeModule(plan, { precision, target, library })
   const text = functions.map((written) => printWebAssembly(written, pool)).join('\n')
   const isSmall = planned < smallBytes && jobs.every((pieces) => pieces.length === 1)
   const threads = isSmall ? undefined : await findThreads(wanted)

@@ -1,3 +1,7 @@
+import { pieceCount as powerOfTwo } from '../../compiler/pieces.js'
+
+export { cut } from '../../compiler/pieces.js'
+
 /** A function by name, and its arguments. Calls are data, so that another thread can make them. */
 export type Call = readonly [name: string, ...values: number[]]
 
@@ -25,15 +29,6 @@ export const runPiece = (functions: Functions, piece: Piece): void => {
   }
 }
 
-/** How many pieces some work makes, each worth handing to another thread: a power of two, so that threads get equally many. */
+/** No job has more than `mostPieces`. */
 export const pieceCount = (work: number, leastWork: number, most: number): number =>
-  2 ** Math.floor(Math.log2(Math.max(1, Math.min(work / leastWork, most, mostPieces))))
-
-/** Cuts [0, length) into nearly equal ranges that start at multiples of `unit`. */
-export const cut = (length: number, count: number, unit: number = 1): [start: number, end: number][] => {
-  const edge = (place: number): number =>
-    place === count ? length : unit * Math.round((place * Math.floor(length / unit)) / count)
-  return Array.from({ length: count }, (_, place): [number, number] => [edge(place), edge(place + 1)]).filter(
-    ([start, end]) => start < end,
-  )
-}
+  powerOfTwo(work, leastWork, Math.min(most, mostPieces))

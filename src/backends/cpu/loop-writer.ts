@@ -5,7 +5,7 @@ import { affinesOf } from '../../compiler/coalesce.js'
 import type { Access, Affine, Instruction, Loop, Store } from '../../compiler/plan.js'
 import { deferredProduct, numberValue, type Value, vectorOf, writeElementwise } from './elementwise.js'
 import type { FunctionWriter, Integer, PlaceOf, Vector } from './function-writer.js'
-import { innerCost, variesAlong } from './vector-axis.js'
+import { innerCost, variesAlong } from '../../compiler/costs.js'
 
 /** Some positions along the first axis of a loop. */
 export interface Chunk {

@@ -1,23 +1,18 @@
 import { lookup } from '../../../dsl/lookup.js'
 import { sizeOf } from '../../../dsl/tensor/shape.js'
-import { reductions } from '../../compiler/arithmetic.js'
-import { copyLoop, type Loop, type Plan, type Repeat, type Routine, type Scan } from '../../compiler/plan.js'
-import { type Storage, type Store, writesOf } from '../../compiler/plan.js'
+import { copyLoop, type Plan, type Repeat, type Routine, type Scan, type Step } from '../../compiler/plan.js'
+import { type Storage, writesOf } from '../../compiler/plan.js'
+import type { Schedule } from '../../compiler/schedule.js'
+import type { Part, Stage } from '../../compiler/stages.js'
 import type { Target } from '../../compiler/target.js'
 import { dueTurn } from '../../event-loop.js'
 import { bytesPerNumber, type Precision } from '../../precision.js'
 import type { DenseLibrary } from './dense/routines.js'
-import { FunctionWriter, type Integer, type PlaceOf, type WrittenFunction } from './function-writer.js'
-import { writeIndexing } from './indexing-writer.js'
-import { cut, type Job, pieceCount, serial } from './jobs.js'
-import { writeLoop } from './loop-writer.js'
-import { productWork, writeProduct } from './product-writer.js'
+import { FunctionWriter, type PlaceOf, type WrittenFunction } from './function-writer.js'
+import { cut, type Job, type Piece, pieceCount, serial } from './jobs.js'
 import { jobsFor } from './routine-jobs.js'
 import { rowWriter, stepCost, writeScan } from './scan-writer.js'
-import { divideLoop } from './chunks.js'
-
-/** Multiplications of small products that are worth a piece. */
-const leastProductWork = 60_000
+import { usesLibrary, withCopy, writeStep } from './step-writer.js'
 
 /** Additions of a scan that are worth a piece. */
 const leastScanWork = 100_000
@@ -31,19 +26,16 @@ const stepRanges = (length: number, work: number): [number, number][] =>
 
 export interface ModuleSetting {
   readonly precision: Precision
-  readonly addresses: ReadonlyMap<Storage, number>
-  /** Where the pieces of a loop keep their partial sums. */
-  readonly partialsAddress: number
   readonly target: Target
   readonly library: DenseLibrary
 }
 
-/** The functions of a plan, and the jobs that call them and the dense library in order. */
+/** The functions of a schedule, and the jobs that call them and the dense library in order. */
 export const writeModule = async (
-  plan: Plan,
-  { precision, partialsAddress, target, library, ...given }: ModuleSetting,
+  schedule: Schedule,
+  { precision, target, library }: ModuleSetting,
 ): Promise<{ functions: WrittenFunction[]; jobs: Job[] }> => {
-  const addresses = new Map(given.addresses)
+  const { addresses, blockBytes } = schedule
   const [functions, jobs]: [WrittenFunction[], Job[]] = [[], []]
   const placeOf: PlaceOf = (storage) => ({ address: lookup(addresses, storage), shift: 0 })
 
@@ -63,62 +55,37 @@ export const writeModule = async (
     for (const job of more) jobs.push(job)
   }
 
-  const clear = (code: FunctionWriter, stores: readonly Store[], shift?: Integer): void => {
-    for (const { at, combine, continues } of stores)
-      if (combine && !continues)
-        code.fill(lookup(addresses, at.storage), at.storage.size, reductions[combine].identity, shift)
+  const jobsOf = (routine: Routine, block: number): Iterable<Job> => {
+    const storages = [...routine.operands, routine.result].map(({ storage }) => storage)
+    const addressOf = (storage: Storage): number => lookup(addresses, storage) + block * (blockBytes.get(storage) ?? 0)
+    return jobsFor(routine, library, new Map(storages.map((storage) => [storage, addressOf(storage)])), precision)
   }
 
-  const addLoop = (whole: Loop): void => {
-    const division = divideLoop(whole, precision)
-    if (!division) {
-      return inTurn((code) => {
-        clear(code, whole.stores)
-        writeLoop(code, whole, placeOf)
-      })
-    }
-    const { loop, chunks, partials, totals } = division
-    for (const [storage, offset] of partials) addresses.set(storage, partialsAddress + offset)
-    const [own, common] = [true, false].map((partial) =>
-      loop.stores.filter(({ at, combine }) => combine && partials.has(at.storage) === partial),
-    )
-    if (common.length > 0) inTurn((code) => clear(code, common))
-    const name = define(3, (code) => {
-      const [start, length, shift] = code.parameters
-      clear(code, own, shift)
-      writeLoop(code, loop, (storage) => ({ ...placeOf(storage), shift: partials.has(storage) ? shift : 0 }), {
-        start,
-        length,
-      })
-    })
-    add([chunks.map((values) => [[name, ...values]])])
-    totals.forEach(addLoop)
-  }
-
-  const addProduct = (routine: Routine): void => {
-    const batch = routine.result.shape.slice(0, -2)
-    const count = pieceCount(sizeOf(batch) * productWork(routine), leastProductWork, Math.min(8, batch[0] ?? 1))
-    if (count === 1) return inTurn((code) => writeProduct(code, routine, placeOf))
-    const name = define(2, (code) =>
-      writeProduct(code, routine, placeOf, { start: code.parameters[0], length: code.parameters[1] }),
-    )
-    add([cut(batch[0], count).map(([start, end]) => [[name, start, end - start]])])
-  }
-
-  const addCopy = (source: Storage, target: Storage): void => {
-    if (lookup(addresses, source) !== lookup(addresses, target)) addLoop(copyLoop(source, target))
-  }
-
-  const addRoutine = async (routine: Routine): Promise<void> => {
-    const { operation, operands, result } = routine
-    if ('axis' in operation) return inTurn((code) => writeIndexing(code, routine, operation.axis, placeOf))
-    if (operation.kind === 'matmul' && productWork(routine) <= library.smallProduct) return addProduct(routine)
-    // The other routines work in place, on a copy if their operand is still needed.
-    if (operation.kind !== 'matmul') addCopy(operands[operands.length - 1].storage, result.storage)
-    for (const job of jobsFor(routine, library, addresses, precision)) {
-      add([job])
+  /** A chain's calls of the library, and between them the functions of a block that run its other steps. */
+  const writeChain = async ({ steps, rows }: Part): Promise<(string | Routine)[]> => {
+    const runs: (string[] | Routine)[] = []
+    for (const step of steps.flatMap((given) => withCopy(given, schedule))) {
+      if (usesLibrary(step, library)) runs.push(step)
+      else if (step.kind === 'loop' || step.kind === 'routine') {
+        const [last, name] = [runs.at(-1), define(rows ? 3 : 1, (code) => writeStep(code, step, schedule))]
+        if (Array.isArray(last)) last.push(name)
+        else runs.push([name])
+      }
       await dueTurn()
     }
+    const callAll = (names: readonly string[]): string =>
+      names.length === 1 ? names[0] : define(1, (code) => names.forEach((name) => code.call(name, code.parameters[0])))
+    return runs.map((run) => (Array.isArray(run) ? callAll(run) : run))
+  }
+
+  const addPieces = async (pieces: readonly (readonly Part[])[]): Promise<void> => {
+    const chains = new Map<Part['steps'], (string | Routine)[]>()
+    for (const part of pieces.flat()) if (!chains.has(part.steps)) chains.set(part.steps, await writeChain(part))
+    const callsOf = ({ steps, block, rows }: Part): Piece =>
+      lookup(chains, steps).flatMap((run) =>
+        typeof run === 'string' ? [[run, block, ...(rows ?? [])] as const] : serial([...jobsOf(run, block)]),
+      )
+    add([pieces.map((parts) => parts.flatMap(callsOf))])
   }
 
   const addScan = (scan: Scan): void => {
@@ -140,7 +107,7 @@ export const writeModule = async (
     add([])
     const before = jobs.length
     inTurn(rows.read)
-    await addPlan(repeat.step)
+    await addStages(repeat.step.steps, repeat.step)
     inTurn(rows.write)
     add([])
     const calls = serial(jobs.splice(before))
@@ -154,17 +121,30 @@ export const writeModule = async (
     add(stepRanges(repeat.length, work).map(jobOf))
   }
 
-  const addPlan = async ({ steps, inputs, updates }: Plan): Promise<void> => {
-    for (const step of steps) {
-      if (step.kind === 'loop') addLoop(step)
-      else if (step.kind === 'scan') addScan(step)
-      else await (step.kind === 'repeat' ? addRepeat(step) : addRoutine(step))
+  const addStep = async (step: Step): Promise<void> => {
+    if (step.kind === 'scan') return addScan(step)
+    if (step.kind === 'repeat') return addRepeat(step)
+    if (!usesLibrary(step, library)) return inTurn((code) => writeStep(code, step, schedule))
+    for (const job of jobsOf(step, 0)) {
+      add([job])
       await dueTurn()
     }
-    for (const [state, storage] of updates) if (storage.size > 0) addCopy(storage, lookup(inputs, state))
   }
 
-  await addPlan(plan)
+  const addStages = async (stages: readonly Stage[], { inputs, updates }: Omit<Plan, 'steps'>): Promise<void> => {
+    for (const stage of stages) {
+      if ('kind' in stage) for (const step of withCopy(stage, schedule)) await addStep(step)
+      else await addPieces(stage)
+      await dueTurn()
+    }
+    for (const [name, storage] of updates) {
+      const state = lookup(inputs, name)
+      if (storage.size > 0 && lookup(addresses, storage) !== lookup(addresses, state))
+        await addStep(copyLoop(storage, state))
+    }
+  }
+
+  await addStages(schedule.stages, schedule)
   add([])
   return { functions, jobs }
 }
