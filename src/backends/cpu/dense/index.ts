@@ -36,6 +36,7 @@ const libraryOn = (bytes: number, blas: SystemBlas | undefined): DenseLibrary =>
 
   return {
     blas,
+    kernels: { functions: [] },
     smallProduct: blas ? 2 ** 15 : 2 ** 16,
     matmul: (problems, triangles) =>
       batch(

@@ -1,4 +1,5 @@
 import type { Triangles } from '../../../compiler/plan.js'
+import type { WrittenFunction } from '../function-writer.js'
 import type { Job } from '../jobs.js'
 import type { SystemBlas } from './system-blas.js'
 
@@ -35,6 +36,8 @@ export interface DenseRoutines {
 export interface DenseLibrary extends DenseRoutines {
   /** The system library whose `gemm` the jobs call, beside the WebAssembly kernels. */
   readonly blas: SystemBlas | undefined
+  /** The functions that the jobs so far call, which belong to the program. */
+  readonly kernels: { readonly functions: readonly WrittenFunction[] }
   /** Up to this many multiplications, code written for one product is faster than `matmul`. */
   readonly smallProduct: number
 }
