@@ -1,33 +1,60 @@
 import { range } from '../../../dsl/tensor/shape.js'
-import { webAssembly } from '../../compiler/target.js'
 import { arrayOf, type Precision } from '../../precision.js'
 import type { LaneFunction } from '../math/lanes.js'
-import { FunctionWriter } from './function-writer.js'
-import { compileFunctions, instantiate } from './instance.js'
-import { printWebAssembly } from './wasm/print.js'
+import { FunctionWriter, type WrittenFunction } from './function-writer.js'
+import { type Call, runPiece } from './jobs.js'
+import type { Printer } from './printer.js'
+import { webAssemblyPrinter } from './wasm/index.js'
+import { loadNativePrinters } from './x86/index.js'
+
+/** All that can run here. */
+export const printers: readonly Printer[] = [webAssemblyPrinter, ...(await loadNativePrinters())]
+
+export const printersAndPrecisions = printers.flatMap((printer) =>
+  (['float64', 'float32'] as const).map((precision) => ({ printer, precision, name: printer.instructionSet })),
+)
+
+const pageBytes = 2 ** 16
+
+/** Loads functions on a new memory, with a page after `bytes` for their constants. `run` makes the calls. */
+export const load = async (
+  printer: Printer,
+  written: readonly WrittenFunction[],
+  calls: readonly Call[],
+  bytes: number,
+  scratch: number = 0,
+): Promise<{ buffer: ArrayBuffer; run: () => void }> => {
+  const memory = new WebAssembly.Memory({ initial: Math.ceil(bytes / pageBytes) + 1 })
+  const { functions, jobs } = await (await printer.print(written, [[calls]], bytes)).load(memory, scratch)
+  return { buffer: memory.buffer, run: () => runPiece(functions, jobs[0][0]) }
+}
 
 /** Applies a compiled function to equally long columns, one for each operand. */
 export type Evaluate = (...columns: (readonly number[])[]) => number[]
 
 const columnBytes = 2 ** 20
 
-/** Compiles one function into a loop over vectors. Memory holds the columns, and the result replaces the first. */
-export const compile = async (write: LaneFunction, precision: Precision, arity = 1): Promise<Evaluate> => {
-  const code = new FunctionWriter(webAssembly, precision, 1)
-  const pointer = code.counter(0)
-  code.repeat(code.parameters[0], () => {
+/** Compiles one function into a loop over vectors. Memory holds the columns, of which the result replaces the first, and the count of vectors. */
+export const compile = async (
+  write: LaneFunction,
+  printer: Printer,
+  precision: Precision,
+  arity = 1,
+): Promise<Evaluate> => {
+  const code = new FunctionWriter(printer.target, precision)
+  const [pointer, countAddress] = [code.counter(0), arity * columnBytes]
+  code.repeat(code.loadInteger(countAddress, 0), () => {
     const operands = range(arity).map((column) => code.load(column * columnBytes, pointer))
     code.save(0, pointer, 1, code.lanes, write(code, ...operands))
     code.advance(pointer, code.target.vectorBytes)
   })
-  const memory = new WebAssembly.Memory({ initial: (arity * columnBytes) / 2 ** 16 })
-  const module = await compileFunctions(printWebAssembly(code.finish('run')), false)
-  const { run } = await instantiate([module], memory, 0, undefined)
+  const { buffer, run } = await load(printer, [code.finish('run')], [['run']], countAddress + 64)
   return (...columns) => {
     const { length } = columns[0]
-    const view = (column: number) => new arrayOf[precision](memory.buffer, column * columnBytes, length)
+    const view = (column: number) => new arrayOf[precision](buffer, column * columnBytes, length)
     columns.forEach((values, column) => view(column).set(values))
-    run(Math.ceil(length / code.lanes))
+    new Uint32Array(buffer, countAddress, 1)[0] = Math.ceil(length / code.lanes)
+    run()
     return Array.from(view(0))
   }
 }

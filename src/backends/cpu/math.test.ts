@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest'
 import { digamma, erfc, logGamma } from '../../../dsl/special.js'
 import { uniformAt } from '../../../dsl/threefry.js'
-import { machineEpsilon, type Precision } from '../../precision.js'
-import { compile } from './evaluate.support.js'
+import { machineEpsilon } from '../../precision.js'
+import { compile, printersAndPrecisions } from './evaluate.support.js'
 import { laneFunctions } from '../math/index.js'
 import { formats } from '../math/lanes.js'
 import { reductionLimit } from '../math/trigonometric.js'
@@ -41,7 +41,7 @@ const uniform = (from: number, to: number, count: number): number[] =>
 
 const range = (from: number, to: number): number[] => Array.from({ length: to - from + 1 }, (_, index) => from + index)
 
-describe.each<Precision>(['float64', 'float32'])('in %s', (precision) => {
+describe.each(printersAndPrecisions)('$name in $precision', ({ printer, precision }) => {
   const { smallestNormal, exponentBias, fractionBits } = formats[precision]
   const epsilon = machineEpsilon[precision]
   const smallest = smallestNormal * epsilon
@@ -73,7 +73,7 @@ describe.each<Precision>(['float64', 'float32'])('in %s', (precision) => {
   const special = [0, -0, Infinity, -Infinity, NaN]
 
   describe.each(cases)('$name', ({ name, reference, units, referenceUnits, absoluteBelowOne, flushes }) => {
-    const compiled = compile(laneFunctions[name], precision)
+    const compiled = compile(laneFunctions[name], printer, precision)
     const bound = units + (precision === 'float64' ? referenceUnits : 0)
     const errorAt = (x: number, actual: number): number => {
       const exact = reference(x)
@@ -104,7 +104,7 @@ describe.each<Precision>(['float64', 'float32'])('in %s', (precision) => {
   })
 
   it('has log 1 = log Γ(1) = log Γ(2) = 0 exactly', async () => {
-    expect((await compile(laneFunctions.log, precision))([1])).toEqual([0])
-    expect((await compile(laneFunctions.logGamma, precision))([1, 2])).toEqual([0, 0])
+    expect((await compile(laneFunctions.log, printer, precision))([1])).toEqual([0])
+    expect((await compile(laneFunctions.logGamma, printer, precision))([1, 2])).toEqual([0, 0])
   })
 })

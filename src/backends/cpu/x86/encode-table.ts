@@ -23,7 +23,7 @@ const family = <Stem extends string, Suffix extends string>(
   return table
 }
 const each = <Name extends string>(names: Forms<Name>, forms: (opcode: string) => string): Forms<Name> =>
-  family(names, { '': forms })
+  family(names, { '': forms }) as Forms<string>
 
 const plus = (opcode: string, step: number): string => (parseInt(opcode, 16) + step).toString(16).padStart(2, '0')
 
@@ -49,7 +49,7 @@ const conditional = <Stem extends string>(stem: Stem, forms: (code: number) => s
   Object.fromEntries(Object.entries(conditions).map(([name, code]) => [stem + name, forms(code)])) as Forms<string>
 
 const general = {
-  ...each({ add: '0', or: '1', and: '4', sub: '5', xor: '6', cmp: '7' }, (digit) => {
+  ...each({ add: '0', or: '1', sbb: '3', and: '4', sub: '5', xor: '6', cmp: '7' }, (digit) => {
     const [store, load] = [plus('01', 8 * Number(digit)), plus('03', 8 * Number(digit))]
     return `Mgm Rg: ${store} | Rg Mm: ${load} | Mgm I1: 83 /${digit} | Mgm I4: 81 /${digit}`
   }),
@@ -231,6 +231,7 @@ const moves = {
   vgatherdpd: 'Rx Mv Vx: 66 0F38 92 vex1 | Rx Mv: 66 0F38 92 evex1 n8',
   vbroadcastss: `Rx Msm: 66 0F38 18 ${singles} n4`,
   vbroadcastsd: `Rx Msm: 66 0F38 19 ${doubles} n8 l32`,
+  vbroadcastf128: 'Rx Mm: 66 0F38 1A vex0 n16 l32',
   vpbroadcastd: `Rx Msm: 66 0F38 58 ${singles} n4 | Rx Md: 66 0F38 7C evex0`,
   vpbroadcastq: `Rx Msm: 66 0F38 59 ${doubles} n8 | Rx Mq: 66 0F38 7C evex1`,
   vinsertps: `${scalar} I1: 66 0F3A 21 ${singles} n4`,
@@ -248,7 +249,7 @@ const moves = {
     byW((opcode, w) => `${unary} I1: 66 0F3A ${plus(opcode, w)} vex0 evex${w} b`),
   ),
   ...family(
-    { vpermt2: '7F' },
+    { vpermi2: '77', vpermt2: '7F' },
     byW((opcode, w) => `${binary}: 66 0F38 ${opcode} evex${w} b`),
   ),
   vpermps: `${binary}: 66 0F38 16 ${singles} b l32`,

@@ -1,4 +1,4 @@
-import { addressOf, attempt, type ForeignFunction, type Koffi, loadKoffi } from '../koffi.js'
+import { addressOf, attempt, type ForeignFunction, type Koffi, loadKoffi, stackBytes } from '../koffi.js'
 
 /** Machine code in pages of its own, which can be run and no longer written. */
 export interface MappedCode {
@@ -13,6 +13,10 @@ export interface ExecutableMemory {
   map(code: Uint8Array): MappedCode | undefined
   /** The code at an address, as a function without a result. `parameters` are C types, such as `int64_t`. */
   bind(address: number, parameters: readonly string[]): ForeignFunction
+  /** The address of a C function that the process has loaded, or 0. */
+  symbol(name: string): number
+  /** The stack on which koffi runs a call. */
+  readonly stackBytes: number
   /** Where a memory lies in the process. One that cannot grow never moves. */
   addressOf(memory: WebAssembly.Memory): number
 }
@@ -28,6 +32,7 @@ const open = (koffi: Koffi): ExecutableMemory => {
   const mprotect = system.func('int mprotect(uintptr_t, size_t, int)')
   const munmap = system.func('int munmap(uintptr_t, size_t)')
   const copy = system.func('void memcpy(uintptr_t, const void *, size_t)') as (...parameters: unknown[]) => void
+  const dlsym = system.func('uintptr_t dlsym(uintptr_t, const char *)') as (...parameters: unknown[]) => number
   const prototypes: Partial<Record<string, unknown>> = {}
   return {
     map: (code) => {
@@ -46,6 +51,8 @@ const open = (koffi: Koffi): ExecutableMemory => {
     },
     bind: (address, parameters) =>
       koffi.decode(BigInt(address), (prototypes[parameters.join()] ??= koffi.proto('void', parameters))),
+    symbol: (name) => dlsym(0, name),
+    stackBytes: Math.min(stackBytes, koffi.config().sync_stack_size),
     addressOf: (memory) => addressOf(koffi, memory),
   }
 }

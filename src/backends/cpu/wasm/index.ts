@@ -1,0 +1,23 @@
+import { webAssembly } from '../../../compiler/target.js'
+import { compileFunctions, instantiate } from '../instance.js'
+import type { Printer } from '../printer.js'
+import { ConstantPool } from './constant-pool.js'
+import { printWebAssembly } from './print.js'
+
+export const webAssemblyPrinter: Printer = {
+  instructionSet: 'WebAssembly',
+  target: webAssembly,
+  print: async (written, jobs, constantsAddress) => {
+    const pool = new ConstantPool(constantsAddress)
+    const text = written.map((each) => printWebAssembly(each, pool)).join('\n')
+    return {
+      constantBytes: pool.bytes,
+      load: async (memory, scratch, blas) => {
+        pool.writeTo(memory)
+        const modules = [await compileFunctions(text, !(memory.buffer instanceof ArrayBuffer))]
+        const functions = await instantiate(modules, memory, scratch, blas)
+        return { modules, jobs, functions, release: () => undefined }
+      },
+    }
+  },
+}
