@@ -1,11 +1,14 @@
 /** Every node that the roots reach, children first and in their order. Iterative, because graphs can be deeper than the stack. */
 export const postOrder = <Node>(roots: readonly Node[], childrenOf: (node: Node) => readonly Node[]): Node[] => {
   const done = new Set<Node>()
+  const none: readonly Node[] = []
   const pending = roots.toReversed()
   for (let current = pending.at(-1); current; current = pending.at(-1)) {
-    const missing = done.has(current) ? [] : childrenOf(current).filter((child) => !done.has(child))
-    for (const child of missing.reverse()) pending.push(child)
-    if (missing.length > 0) continue
+    const children = done.has(current) ? none : childrenOf(current)
+    const before = pending.length
+    for (let place = children.length - 1; place >= 0; place--)
+      if (!done.has(children[place])) pending.push(children[place])
+    if (pending.length > before) continue
     done.add(current)
     pending.pop()
   }

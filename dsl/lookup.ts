@@ -5,6 +5,11 @@ export const lookup = <Key, Value>(map: Pick<ReadonlyMap<Key, Value>, 'get'>, ke
   return value
 }
 
+/** Adds a value to the list of a key. */
+export const append = <Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void => {
+  if (!lists.get(key)?.push(value)) lists.set(key, [value])
+}
+
 export const mapValues = <From, To>(
   record: Readonly<Record<string, From>>,
   transform: (value: From, key: string) => To,

@@ -2,17 +2,32 @@ import { failure } from '../errors.js'
 
 export type Shape = readonly number[]
 
-export const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index)
+// These run mostly before V8 has optimised them, where plain loops are several times as fast as callbacks.
+export const range = (count: number): number[] => {
+  const numbers: number[] = []
+  for (let index = 0; index + 1 <= count; index++) numbers.push(index)
+  return numbers
+}
 
-export const sizeOf = (shape: Shape): number => shape.reduce((size, extent) => size * extent, 1)
+export const sizeOf = (shape: Shape): number => {
+  let size = 1
+  for (let axis = 0; axis < shape.length; axis++) size *= shape[axis]
+  return size
+}
 
-export const sameShape = (first: Shape, second: Shape): boolean =>
-  first.length === second.length && first.every((extent, axis) => extent === second[axis])
+export const sameShape = (first: Shape, second: Shape): boolean => {
+  for (let axis = 0; axis < first.length; axis++) if (first[axis] !== second[axis]) return false
+  return first.length === second.length
+}
 
 export const showShape = (shape: Shape): string => `[${shape.join(', ')}]`
 
 /** Row-major strides, in numbers. */
-export const stridesOf = (shape: Shape): number[] => shape.map((_, axis) => sizeOf(shape.slice(axis + 1)))
+export const stridesOf = (shape: Shape): number[] => {
+  const strides = shape.slice()
+  for (let axis = shape.length - 1, size = 1; axis >= 0; size *= shape[axis--]) strides[axis] = size
+  return strides
+}
 
 export const shapeError = (operation: string, problem: string, remedy: string): Error =>
   failure('ShapeError', { place: `Tensor.${operation}`, problem, remedy })

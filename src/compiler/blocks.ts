@@ -41,9 +41,7 @@ const withBlockStarts = (loop: Loop, axis: number, each: number, count: number, 
   const body = new LoopBody()
   const places: number[] = []
   for (const line of loop.body) {
-    const place = body.add(
-      line.kind === 'apply' ? { ...line, operands: line.operands.map((old) => places[old]) } : line,
-    )
+    const place = body.addFrom(line, places)
     if (line.kind !== 'position' || line.at.strides[axis] === 0) {
       places.push(place)
       continue

@@ -1,3 +1,4 @@
+import { append } from '../../dsl/lookup.js'
 import { areAligned, needsOf, type Task } from './cuts.js'
 import { DisjointSets } from './disjoint-sets.js'
 import type { Storage } from './plan.js'
@@ -25,9 +26,11 @@ export const chainsOf = (tasks: readonly Task[], { leastPieceWork }: Target): Ch
     const task = tasks[place]
     // Cut steps wait for one stage, in which the small steps that prepare their parameters run.
     let stage = task.isAlone ? latest + 1 : earliest + (task.cut ? 1 : 0)
-    for (const [needed, storage] of task.isAlone ? [] : needs)
-      stage = Math.max(stage, stageOf[needed] + (mayFollow(tasks[needed], task, storage) ? 0 : 1))
-    const before = needs.map(([needed]) => needed).filter((needed) => stageOf[needed] === stage)
+    needs.forEach(
+      ({ needed, storage }) =>
+        (stage = Math.max(stage, stageOf[needed] + (mayFollow(tasks[needed], task, storage) ? 0 : 1))),
+    )
+    const before = needs.map(({ needed }) => needed).filter((needed) => stageOf[needed] === stage)
     let chains = [...new Set(before.map((needed) => sets.find(needed)))]
     let total = chains.reduce((sum, chain) => sum + totals[chain], task.work)
     let path = task.work + before.reduce((most, needed) => Math.max(most, paths[needed]), 0)
@@ -48,9 +51,6 @@ export const chainsOf = (tasks: readonly Task[], { leastPieceWork }: Target): Ch
   })
 
   const stages = Array.from({ length: latest + 1 }, () => new Map<number, Task[]>())
-  tasks.forEach((task, place) => {
-    const chains = stages[stageOf[place]]
-    if (!chains.get(sets.find(place))?.push(task)) chains.set(place, [task])
-  })
+  tasks.forEach((task, place) => append(stages[stageOf[place]], sets.find(place), task))
   return stages.filter(({ size }) => size > 0).map((chains) => [...chains.values()])
 }

@@ -1,12 +1,15 @@
-import type { Affine, Loop } from './plan.js'
+import { type Shape, sizeOf, stridesOf } from '../../dsl/tensor/shape.js'
+import type { Access, Affine, Loop } from './plan.js'
 
 /** A running sum loses accuracy with its length, so the axes of a reduction are not joined past this extent. */
 const longestSum = 4096
 
-export const affinesOf = ({ body, stores }: Loop): Affine[] => [
-  ...body.filter((line) => 'at' in line).map(({ at }) => at),
-  ...stores.map(({ at }) => at),
-]
+export const affinesOf = ({ body, stores }: Loop): Affine[] => {
+  const affines: Affine[] = []
+  body.forEach((line) => (line.kind === 'load' || line.kind === 'position') && affines.push(line.at))
+  stores.forEach(({ at }) => affines.push(at))
+  return affines
+}
 
 /** The same loop over a selection of its axes, in the given order, with new extents. */
 export const selectAxes = (loop: Loop, axes: readonly number[], extents: readonly number[]): Loop =>
@@ -18,15 +21,15 @@ export const restride = (
   extents: readonly number[],
   change: (strides: readonly number[]) => number[],
 ): Loop => {
-  const select = <At extends Affine>(at: At): At => ({ ...at, strides: change(at.strides) })
+  const select = ({ storage, offset, strides }: Access): Access => ({ storage, offset, strides: change(strides) })
   return {
     kind: 'loop',
     extents,
     body: loop.body.map((line) =>
       line.kind === 'load'
-        ? { ...line, at: select(line.at) }
+        ? { kind: 'load', at: select(line.at) }
         : line.kind === 'position'
-          ? { ...line, at: select(line.at) }
+          ? { kind: 'position', at: { offset: line.at.offset, strides: change(line.at.strides) } }
           : line,
     ),
     stores: loop.stores.map((store) => ({ ...store, at: select(store.at) })),
@@ -35,6 +38,7 @@ export const restride = (
 
 /** Joins neighbouring axes that every access walks as one, which makes inner loops long. */
 export const coalesce = (loop: Loop): Loop => {
+  if (loop.extents.length < 2) return loop
   const affines = affinesOf(loop)
   const limit = loop.stores.some(({ combine }) => combine) ? longestSum : Infinity
   const axes: number[] = []
@@ -49,5 +53,24 @@ export const coalesce = (loop: Loop): Loop => {
       extents.push(extent)
     }
   })
-  return selectAxes(loop, axes, extents)
+  return axes.length === loop.extents.length ? loop : selectAxes(loop, axes, extents)
+}
+
+/** The coarsest extents that split the axes of both shapes, which are equally large, if there are any. */
+export const commonSplit = (first: Shape, second: Shape): number[] | undefined => {
+  const ends = [...new Set([sizeOf(first), ...stridesOf(first), ...stridesOf(second)])].sort(
+    (one, other) => other - one,
+  )
+  const extents = ends.slice(1).map((end, axis) => ends[axis] / end)
+  return extents.every(Number.isInteger) ? extents : undefined
+}
+
+/** The same loop with its axes split into these extents. */
+export const splitAxes = (loop: Loop, extents: Shape): Loop => {
+  const old = stridesOf(loop.extents)
+  const sources = stridesOf(extents).map((size) => {
+    const axis = old.findIndex((step) => step <= size)
+    return [axis, size / old[axis]]
+  })
+  return restride(loop, extents, (strides) => sources.map(([axis, times]) => strides[axis] * times))
 }

@@ -6,13 +6,13 @@ import type { TypedTarget } from './target.js'
 /** For each instruction, whether its value changes along an axis. */
 export const variesAlong = ({ body }: Loop, axis: number): boolean[] => {
   const varies: boolean[] = []
-  for (const line of body) {
+  body.forEach((line) =>
     varies.push(
       line.kind === 'apply'
         ? line.operands.some((operand) => varies[operand])
         : line.kind !== 'number' && line.at.strides[axis] !== 0,
-    )
-  }
+    ),
+  )
   return varies
 }
 
@@ -44,4 +44,15 @@ export const workOf = (step: Loop | Routine, { lanes, fusesMultiplyAdd }: TypedT
   const halved = operation.kind === 'matmul' && (parts?.left ?? parts?.right ?? parts?.result) ? 0.6 : 1
   const multiplications = sizeOf(result.shape.slice(0, -2)) * multiplicationsOf(step)
   return stepOverhead + (shares[operation.kind] * halved * multiplications) / (fusesMultiplyAdd ? 2 * lanes : lanes)
+}
+
+/** Estimated work of a product, with the empty lanes at the end of each row, and with packing a right operand whose rows are not contiguous. */
+export const productWorkOf = (
+  { operands: [, right], result }: Routine,
+  { lanes, fusesMultiplyAdd }: TypedTarget,
+): number => {
+  const [[rows, columns], depth] = [result.shape.slice(-2), right.shape[right.shape.length - 2]]
+  const packing = right.strides.at(-1) === 1 ? 0 : (depth * columns) / 2
+  const arithmetic = (rows * depth * Math.ceil(columns / lanes)) / (fusesMultiplyAdd ? 2 : 1)
+  return sizeOf(result.shape.slice(0, -2)) * (arithmetic + packing)
 }

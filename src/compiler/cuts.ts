@@ -1,8 +1,8 @@
-import { lookup } from '../../dsl/lookup.js'
+import { append, lookup } from '../../dsl/lookup.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { multiplicationsOf, stepOverhead, workOf } from './costs.js'
 import { DisjointSets } from './disjoint-sets.js'
-import { readsOf, type Step, type Storage, writesOf } from './plan.js'
+import { type Access, type Step, type Storage, touchedBy, writesOf } from './plan.js'
 import { dimensionsOf, footprintOf, type Space, spaceOf, spanOf } from './spaces.js'
 import type { TypedTarget } from './target.js'
 
@@ -37,14 +37,18 @@ const fewBlocks = 8
 /** A step of this many pieces' work that cannot be cut is left to its own routine. */
 const mostUncutPieces = 16
 
-/** For each step, the places of the earlier ones that write a storage that it touches, and that storage. */
-export const needsOf = (steps: readonly Step[]): (readonly [place: number, storage: Storage])[][] => {
-  const writers = new Map<Storage, (readonly [number, Storage])[]>()
+/** A step touches a storage that the step at an earlier place writes. */
+interface Need {
+  readonly needed: number
+  readonly storage: Storage
+}
+
+export const needsOf = (steps: readonly Step[]): Need[][] => {
+  const writers = new Map<Storage, Need[]>()
   return steps.map((step, place) => {
-    const written = writesOf(step)
-    const needs = [...new Set([...readsOf(step), ...written])].flatMap((storage) => writers.get(storage) ?? [])
-    for (const storage of written)
-      writers.get(storage)?.push([place, storage]) ?? writers.set(storage, [[place, storage]])
+    const needs: Need[] = []
+    touchedBy(step).forEach((storage) => writers.get(storage)?.forEach((need) => needs.push(need)))
+    writesOf(step).forEach((storage) => append(writers, storage, { needed: place, storage }))
     return needs
   })
 }
@@ -61,24 +65,23 @@ const mustBeAlone = (step: Step, before: Step | undefined, { largestSharedProduc
 }
 
 /** A triangle has no equal blocks along its own axes, and what every block writes or a product's every block reads must fit a cache. */
-const canCut = (step: Step, { extents, reads, writes }: Space, axis: number, target: TypedTarget): boolean => {
-  const shared = (step.kind === 'loop' ? writes : [...reads, ...writes]).filter(({ strides }) => strides[axis] === 0)
-  if (shared.some((at) => footprintOf(at, extents) * target.numberBytes > target.ownCacheBytes)) return false
+const canCut = (step: Step, { extents, accesses, writes }: Space, axis: number, target: TypedTarget): boolean => {
+  const overflows = (at: Access): boolean =>
+    at.strides[axis] === 0 && footprintOf(at, extents) * target.numberBytes > target.ownCacheBytes
+  if ((step.kind === 'loop' ? writes : accesses).some(overflows)) return false
   if (step.kind !== 'routine' || axis < extents.length - 3) return true
   const { left, right, result } = step.triangles ?? {}
-  const isFixed = {
-    matmul: [left ?? result, right ?? result, left ?? right],
-    solve: [true, false, true],
-  }[step.operation.kind as string]
-  return isFixed !== undefined && !isFixed[axis - extents.length + 3]
+  const side = axis - extents.length + 3
+  if (step.operation.kind === 'solve') return side === 1
+  return step.operation.kind === 'matmul' && ![left ?? result, right ?? result, left ?? right][side]
 }
 
-const spansOf = ({ extents, reads, writes }: Space, axis: number): Cut['spans'] => {
+const spansOf = ({ extents, accesses }: Space, axis: number): Cut['spans'] => {
   const spans = new Map<Storage, number | undefined>()
-  for (const at of [...reads, ...writes]) {
+  accesses.forEach((at) => {
     const span = spanOf(at, extents, axis)
     spans.set(at.storage, spans.has(at.storage) && spans.get(at.storage) !== span ? undefined : span)
-  }
+  })
   return spans
 }
 
@@ -93,18 +96,19 @@ interface Member extends Omit<Cut, 'blocks'> {
 /** The most blocks that cost little more than two do, or none if the steps are better left whole. */
 const blocksFor = (members: readonly Member[], target: TypedTarget): Blocks | undefined => {
   const { lanes, leastPieceWork, mostPieces, numberBytes, spareBytes } = target
+  if (members.reduce((total, member) => total + member.work, 0) < 2 * leastPieceWork) return undefined
   let [work, units, repeated, partials] = [0, 0, 0, 0]
   /** The steps whose vectors lie along the cut, and so end in a partly empty one in each block. */
   const alongVectors: (readonly [extent: number, work: number])[] = []
   for (const { step, space, axis, work: own } of members) {
-    const { extents, reads, writes } = space
+    const { extents, reads, writes, accesses } = space
     const sharedOf = (accesses: Space['reads']): number =>
       accesses.reduce((total, at) => total + (at.strides[axis] === 0 ? footprintOf(at, extents) : 0), 0)
     work += own
     units = divisorOf(units, extents[axis])
     partials += sharedOf(writes)
     repeated += stepOverhead + (2 * sharedOf(writes) + (step.kind === 'routine' ? sharedOf(reads) : 0)) / lanes
-    if ([...reads, ...writes].some(({ strides }) => strides[axis] === 1) && extents.length > 1)
+    if (accesses.some(({ strides }) => strides[axis] === 1) && extents.length > 1)
       alongVectors.push([extents[axis], own])
   }
   const costOf = ({ length, count }: Blocks): number =>
@@ -133,7 +137,9 @@ const blocksFor = (members: readonly Member[], target: TypedTarget): Blocks | un
  */
 export const chooseCuts = (steps: readonly Step[], target: TypedTarget): Task[] => {
   const alone = steps.map((step, place) => mustBeAlone(step, steps[place - 1], target))
-  const spaces = steps.map((step, place) => (alone[place] ? undefined : spaceOf(step)))
+  const spaces = steps.map((step, place) =>
+    alone[place] || (step.kind === 'loop' && step.extents.length === 0) ? undefined : spaceOf(step),
+  )
   const works = steps.map((step) => (step.kind === 'loop' || step.kind === 'routine' ? workOf(step, target) : 0))
   const dimensions = dimensionsOf(spaces, (place, axis) => {
     const space = spaces[place]
@@ -160,19 +166,20 @@ export const chooseCuts = (steps: readonly Step[], target: TypedTarget): Task[] 
 
   const sets = new DisjointSets()
   needsOf(steps).forEach((needs, place) => {
-    for (const [needed, storage] of needs) {
-      const [first, second] = [members[needed], members[place]]
-      if (first && second && areAligned(first, second, storage)) sets.join(needed, place)
-    }
+    const second = members[place]
+    if (second)
+      needs.forEach(
+        ({ needed, storage }) =>
+          members[needed] && areAligned(members[needed], second, storage) && sets.join(needed, place),
+      )
   })
   const groups = new Map<number, Member[]>()
-  members.forEach(
-    (member, place) => member && (groups.get(sets.find(place))?.push(member) ?? groups.set(place, [member])),
-  )
+  members.forEach((member, place) => member && append(groups, sets.find(place), member))
   const chosen = new Map([...groups].map(([first, group]) => [first, { blocks: blocksFor(group, target) }]))
 
   return steps.map((step, place) => {
-    const [member, work] = [members[place], works[place]]
+    const member = members[place]
+    const work = works[place]
     const blocks = member && lookup(chosen, sets.find(place)).blocks
     if (member && blocks) return { step, work, isAlone: false, cut: { axis: member.axis, spans: member.spans, blocks } }
     return { step, work, isAlone: alone[place] || work > mostUncutPieces * target.leastPieceWork }

@@ -11,7 +11,8 @@ export class DisjointSets {
   }
 
   join(first: number, second: number): void {
-    const [one, other] = [this.find(first), this.find(second)]
+    const one = this.find(first)
+    const other = this.find(second)
     while (this.parents.length <= Math.max(one, other)) this.parents.push(this.parents.length)
     this.parents[Math.max(one, other)] = Math.min(one, other)
   }

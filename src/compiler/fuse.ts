@@ -1,10 +1,13 @@
 import { postOrder } from '../../dsl/graph.js'
-import { sameShape } from '../../dsl/tensor/shape.js'
+import { append, lookup } from '../../dsl/lookup.js'
+import { sameShape, type Shape, sizeOf, stridesOf } from '../../dsl/tensor/shape.js'
+import { commonSplit, splitAxes } from './coalesce.js'
 import { LoopBody } from './loop-body.js'
 import {
   type Access,
   loadsOf,
   type Loop,
+  neededIn,
   overwrittenBy,
   type Plan,
   readsOf,
@@ -14,6 +17,7 @@ import {
   withinRepeat,
   writesOf,
 } from './plan.js'
+import { isSquare } from './regions.js'
 
 /** Past these a loop runs out of registers, and gains nothing from growing. */
 const mostInstructions = 300
@@ -25,90 +29,119 @@ interface Group {
   body?: LoopBody
   /** The groups that write what this one reads. */
   readonly needs: Set<Group>
+  /** The groups that need this one. */
+  readonly users: Group[]
 }
 
-const dependsOn = (start: Iterable<Group>, found: (group: Group) => boolean): boolean => {
-  const seen = new Set(start)
+const need = (user: Group, needed: Group): void => {
+  if (!user.needs.has(needed)) needed.users.push(user)
+  user.needs.add(needed)
+}
+
+/** Whether any other of these groups waits for `first`. The search goes forwards, since `first` is usually recent. */
+const anyFollows = (first: Group, groups: ReadonlySet<Group>): boolean => {
+  const seen = new Set(first.users)
   for (const group of seen) {
-    if (found(group)) return true
-    for (const needed of group.needs) seen.add(needed)
+    if (groups.has(group)) return true
+    group.users.forEach((user) => seen.add(user))
   }
   return false
 }
 
+const isSameAccess = (first: Access, second: Access): boolean =>
+  first.storage === second.storage && first.offset === second.offset && sameShape(first.strides, second.strides)
+
 /** One loop that does the work of two. The second takes what the first stores from its registers. */
 const merge = (first: Loop, second: Loop, body: LoopBody, room: number): Loop | undefined => {
-  for (const line of first.body.slice(body.instructions.length)) body.add(line)
+  if (first.stores.length + second.stores.length > room * mostStores) return undefined
+  for (let place = body.instructions.length; place < first.body.length; place++) body.add(first.body[place])
   body.truncate(first.body.length)
   const places: number[] = []
-  for (const line of second.body) {
-    const stores = line.kind === 'load' ? first.stores.filter(({ at }) => at.storage === line.at.storage) : []
-    if (line.kind === 'load' && stores.length > 0) {
-      const samePlace = stores.find(({ at, combine }) => !combine && showAccess(at) === showAccess(line.at))
+  for (let place = 0; place < second.body.length; place++) {
+    const line = second.body[place]
+    if (line.kind === 'load' && first.stores.some(({ at }) => at.storage === line.at.storage)) {
+      const samePlace = first.stores.find(({ at, combine }) => !combine && isSameAccess(at, line.at))
       if (!samePlace) return undefined
       places.push(samePlace.value)
-    } else {
-      places.push(
-        body.add(line.kind === 'apply' ? { ...line, operands: line.operands.map((place) => places[place]) } : line),
-      )
-    }
+    } else places.push(body.addFrom(line, places))
   }
   const stores = [...first.stores, ...second.stores.map((store) => ({ ...store, value: places[store.value] }))]
-  if (body.instructions.length > room * mostInstructions || stores.length > room * mostStores) return undefined
-  return { ...first, body: [...body.instructions], stores }
+  if (body.instructions.length > room * mostInstructions) return undefined
+  return { ...first, body: body.instructions.slice(), stores }
 }
 
 /** The accesses that move enough memory for sharing them to pay. */
 const trafficOf = (loop: Loop): string[] => {
-  const heavy = ({ strides }: Access): boolean => strides.filter(Boolean).length >= Math.min(2, strides.length)
-  return [...loadsOf(loop), ...loop.stores.map(({ at }) => at)].filter(heavy).map(showAccess)
+  const heavy = ({ strides }: Access): boolean =>
+    strides.length === 0 || strides.filter(Boolean).length >= Math.min(2, strides.length)
+  // A walk through contiguous numbers is the same walk, whatever its extents.
+  const contiguous = stridesOf(loop.extents)
+  const keyOf = (at: Access): string =>
+    sameShape(at.strides, contiguous) ? `${at.storage.id}+${at.offset}` : showAccess(at)
+  return loadsOf(loop)
+    .concat(loop.stores.map(({ at }) => at))
+    .filter(heavy)
+    .map(keyOf)
 }
 
-/** Merges each loop into an earlier one over the same extents that touches the same numbers, where no cycle results. */
+/** The extents over which two loops can run as one. A reshape between them splits their axes, but never those of a square, whose triangles may count. */
+const commonExtents = ({ extents: first }: Loop, { extents: second }: Loop): Shape | undefined => {
+  if (sameShape(first, second)) return first
+  if (sizeOf(first) !== sizeOf(second) || isSquare(first) || isSquare(second)) return undefined
+  return commonSplit(first, second)
+}
+
+/** Merges each loop into an earlier one over the same positions that touches the same numbers, where no cycle results. */
 const groupSteps = (steps: readonly Step[], scalarRoom: number): Group[] => {
   const groups: Group[] = []
   const writers = new Map<Storage, Group[]>()
   const touching = new Map<string, Set<Group>>()
 
-  const join = (loop: Loop, needs: ReadonlySet<Group>): Group | undefined => {
-    for (const candidate of new Set(trafficOf(loop).flatMap((access) => [...(touching.get(access) ?? [])]))) {
-      if (candidate.step.kind !== 'loop' || !sameShape(candidate.step.extents, loop.extents)) continue
-      const others = [...needs].filter((group) => group !== candidate)
-      const merged = merge(
-        candidate.step,
-        loop,
-        (candidate.body ??= new LoopBody()),
-        loop.extents.length > 0 ? 1 : scalarRoom,
-      )
-      if (!merged || dependsOn(others, (group) => group === candidate)) continue
+  const join = (loop: Loop, traffic: readonly string[], needs: ReadonlySet<Group>): Group | undefined => {
+    const room = loop.extents.length > 0 ? 1 : scalarRoom
+    const candidates = new Set<Group>()
+    traffic.forEach((access) => touching.get(access)?.forEach((group) => candidates.add(group)))
+    for (const candidate of candidates) {
+      const { step } = candidate
+      if (step.kind !== 'loop') continue
+      // A full loop is dropped, or each scalar that many loops read would make the search quadratic.
+      if (step.stores.length >= room * mostStores) traffic.forEach((access) => touching.get(access)?.delete(candidate))
+      const extents = step.stores.length < room * mostStores && commonExtents(step, loop)
+      if (!extents || anyFollows(candidate, needs)) continue
+      const split = (one: Loop): Loop => (one.extents.length === extents.length ? one : splitAxes(one, extents))
+      const first = split(step)
+      const body = first === step ? (candidate.body ??= new LoopBody()) : new LoopBody()
+      const merged = merge(first, split(loop), body, room)
+      if (!merged) continue
       candidate.step = merged
-      others.forEach((group) => candidate.needs.add(group))
+      candidate.body = body
       return candidate
     }
     return undefined
   }
 
-  for (const step of steps) {
-    const needs = new Set(readsOf(step).flatMap((storage) => writers.get(storage) ?? []))
-    const joined = step.kind === 'loop' ? join(step, needs) : undefined
-    const group = joined ?? { step, needs }
+  steps.forEach((step) => {
+    const needs = new Set<Group>()
+    readsOf(step).forEach((storage) => writers.get(storage)?.forEach((group) => needs.add(group)))
+    const traffic = step.kind === 'loop' ? trafficOf(step) : []
+    const joined = step.kind === 'loop' ? join(step, traffic, needs) : undefined
+    const group = joined ?? { step, body: undefined, needs: new Set<Group>(), users: [] }
     if (!joined) groups.push(group)
-    for (const storage of writesOf(step)) writers.set(storage, [...(writers.get(storage) ?? []), group])
-    for (const access of step.kind === 'loop' ? trafficOf(step) : []) {
-      touching.set(access, (touching.get(access) ?? new Set<Group>()).add(group))
-    }
-  }
+    needs.forEach((needed) => needed === group || need(group, needed))
+    writesOf(step).forEach((storage) => append(writers, storage, group))
+    traffic.forEach((access) => touching.set(access, (touching.get(access) ?? new Set<Group>()).add(group)))
+  })
   return groups
 }
 
 /** Orders the groups. A routine that can work in its operand's memory waits for that operand's other readers. */
-const schedule = (groups: readonly Group[]): Step[] => {
-  const reads = groups.map(({ step }) => readsOf(step))
+const inOrder = (groups: readonly Group[]): Step[] => {
+  const readers = new Map<Storage, Group[]>()
+  groups.forEach((group) => readsOf(group.step).forEach((storage) => append(readers, storage, group)))
   for (const group of groups) {
     const overwritten = overwrittenBy(group.step)
-    for (const reader of overwritten ? groups.filter((_, place) => reads[place].includes(overwritten)) : []) {
-      if (!dependsOn([reader], (needed) => needed === group)) group.needs.add(reader)
-    }
+    for (const reader of overwritten ? lookup(readers, overwritten) : [])
+      if (reader !== group && !anyFollows(group, new Set([reader]))) need(group, reader)
   }
   return postOrder(groups, ({ needs }) => [...needs]).map(({ step }) => step)
 }
@@ -118,8 +151,8 @@ const schedule = (groups: readonly Group[]): Step[] => {
  * a loop, for a device on which a step costs more than registers do.
  */
 export const fuse = (plan: Plan, scalarRoom: number = 1): Plan => {
-  const steps = schedule(groupSteps(plan.steps, scalarRoom))
-  const read = new Set([...steps.flatMap(readsOf), ...plan.outputs.values(), ...plan.updates.values()])
+  const steps = inOrder(groupSteps(plan.steps, scalarRoom))
+  const read = neededIn({ ...plan, steps })
   const prune = (step: Step): Step =>
     step.kind === 'loop'
       ? { ...step, stores: step.stores.filter(({ at }) => read.has(at.storage)) }

@@ -1,7 +1,7 @@
 import { lookup } from '../../dsl/lookup.js'
 import { type Reduction, type ScanOperation, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
 import { resultsOf } from '../../dsl/tensor/scan-node.js'
-import { range, type Shape, sizeOf, stridesOf } from '../../dsl/tensor/shape.js'
+import { range, sameShape, type Shape, sizeOf, stridesOf } from '../../dsl/tensor/shape.js'
 import { reductions } from './arithmetic.js'
 import { LoopBody } from './loop-body.js'
 import { repeatedScan, scalarScan } from './lower-scan.js'
@@ -15,7 +15,10 @@ type Storages = ReadonlyMap<Tensor, Storage>
 /** Where a tensor's numbers lie, if it is stored or is a view of something stored. */
 const locate = (storages: Storages, x: Tensor, position: Position, loopRank: number): Access | undefined => {
   const storage = storages.get(regroups(x) ? beforeReshapes(x) : x)
-  if (storage) return { storage, ...flatten(position, x.shape, loopRank) }
+  if (storage) {
+    const { offset, strides } = flatten(position, x.shape, loopRank)
+    return { storage, offset, strides }
+  }
   return isView(x) ? locate(storages, x.operands[0], throughView(x, position), loopRank) : undefined
 }
 
@@ -30,13 +33,19 @@ interface Target {
 const loopOver = (storages: Storages, source: Tensor, target: Target): Loop => {
   const extents = source.shape.filter((extent) => extent !== 1)
   const body = new LoopBody()
-  const known = new Map<Tensor, Map<string, number>>()
+  /** The values that have been computed at each position. Most of a body is at the very same one. */
+  const known = new Map<Position | string, Map<Tensor, number>>()
+  const knownAt = (position: Position): Map<Tensor, number> => {
+    const key = position.map(({ offset, strides }) => `${offset}:${strides.length}`).join()
+    const places = known.get(key) ?? new Map<Tensor, number>()
+    known.set(key, places).set(position, places)
+    return places
+  }
 
   const valueAt = (x: Tensor, position: Position): number => {
-    const places = known.get(x) ?? new Map<string, number>()
-    const key = position.map(({ offset, strides }) => `${offset}:${strides.length}`).join()
-    const place = places.get(key) ?? compute(x, position)
-    known.set(x, places.set(key, place))
+    const places = known.get(position) ?? knownAt(position)
+    const place = places.get(x) ?? compute(x, position)
+    places.set(x, place)
     return place
   }
 
@@ -47,7 +56,9 @@ const loopOver = (storages: Storages, source: Tensor, target: Target): Loop => {
     if (access) return body.add({ kind: 'load', at: access })
     if (operation.kind === 'iota') return body.add({ kind: 'position', at: flatten(position, x.shape, extents.length) })
     if (operation.kind === 'map') {
-      const values = operands.map((operand) => valueAt(operand, beforeStretching(position, operand.shape)))
+      const values = operands.map((operand) =>
+        valueAt(operand, sameShape(operand.shape, x.shape) ? position : beforeStretching(position, operand.shape)),
+      )
       return body.add({ kind: 'apply', apply: operation.apply, operands: values })
     }
     if (operation.kind !== 'reduce') return valueAt(operands[0], throughView(x, position))
@@ -141,8 +152,9 @@ const lowerOn = (inputs: Plan['inputs'], program: Program, allocate: Allocate): 
   const scans = new Map<Tensor, readonly Storage[]>()
 
   const roots = rootsOf(program)
-  const stored = chooseStored(roots)
-  for (const current of topologicalOrder(roots).filter((x) => stored.has(x))) {
+  const order = topologicalOrder(roots)
+  const stored = chooseStored(roots, order)
+  for (const current of order.filter((x) => stored.has(x))) {
     const { operation, operands } = current
     if (operation.kind === 'input') storages.set(current, lookup(inputs, operation.name))
     else if (operation.kind === 'result') storages.set(current, lookup(scans, operands[0])[operation.place])

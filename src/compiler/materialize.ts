@@ -1,5 +1,5 @@
 import { lookup } from '../../dsl/lookup.js'
-import { type Elementwise, type Operation, type Tensor, topologicalOrder } from '../../dsl/tensor/node.js'
+import { type Elementwise, type Operation, type Tensor } from '../../dsl/tensor/node.js'
 import { isSmallStep } from '../../dsl/tensor/scan-batching.js'
 import { sameShape, sizeOf } from '../../dsl/tensor/shape.js'
 
@@ -34,8 +34,9 @@ const slow: Partial<Record<Elementwise, number>> = {
 /** The rough cost of an elementwise primitive, in additions. */
 export const costOf = (apply: Elementwise): number => slow[apply] ?? 1
 
-export const isView = ({ operation }: Tensor): boolean =>
-  ['reshape', 'broadcast', 'transpose', 'slice', 'diagonal'].includes(operation.kind)
+const views = new Set(['reshape', 'broadcast', 'transpose', 'slice', 'diagonal'])
+
+export const isView = ({ operation }: Tensor): boolean => views.has(operation.kind)
 
 /** A reshape that does more than add or drop unit axes has affine positions only in contiguous memory. */
 export const regroups = ({ operation, operands, shape }: Tensor): boolean =>
@@ -68,18 +69,23 @@ interface Estimate {
   readonly outer: boolean
 }
 
+const loaded: Estimate = { cost: 0, outer: false }
+
 /** Nodes that have storage whatever reads them, and the cost of inlining each of the others. */
 const survey = (order: readonly Tensor[]): { stored: Set<Tensor>; estimates: Map<Tensor, Estimate> } => {
   const stored = new Set<Tensor>()
   const estimates = new Map<Tensor, Estimate>()
   for (const current of order) {
     const { operation, operands, shape } = current
-    const inlined = operands
-      .filter((operand) => !stretches(current, operand))
-      .map((operand) => lookup(estimates, operand))
-    const cost = inlined.reduce((total, estimate) => total + estimate.cost, 0)
-    const outer = inlined.every((estimate) => estimate.outer)
-    estimates.set(current, { cost: 0, outer: false })
+    let cost = 0
+    let outer = true
+    for (let place = 0; place < operands.length; place++) {
+      if (stretches(current, operands[place])) continue
+      const estimate = lookup(estimates, operands[place])
+      cost += estimate.cost
+      outer &&= estimate.outer
+    }
+    estimates.set(current, loaded)
     if (regroups(current)) stored.add(beforeReshapes(current))
     else if (operation.kind === 'map') estimates.set(current, { cost: cost + costOf(operation.apply), outer })
     else if (isView(current) || operation.kind === 'scalar' || operation.kind === 'iota')
@@ -113,7 +119,7 @@ const nearlyFree = (order: readonly Tensor[]): Set<Tensor> => {
       .filter((operand) => !stretches(current, operand))
       .map((operand) => chains.get(operand) ?? { source: operand, cost: 0 })
     const cost = links.reduce((total, link) => total + link.cost, 1)
-    if (cost <= 2 * cheapCost && new Set(links.map(({ source }) => source)).size === 1)
+    if (cost <= 2 * cheapCost && links.length > 0 && links.every(({ source }) => source === links[0].source))
       chains.set(current, { source: links[0].source, cost })
   }
   return new Set(chains.keys())
@@ -123,27 +129,30 @@ const nearlyFree = (order: readonly Tensor[]): Set<Tensor> => {
  * Decides which nodes get storage. Every other node is computed inside the loop of each stored node that reads it.
  * A node is stored when inlining would repeat its work, unless repeating is cheaper than the memory.
  */
-export const chooseStored = (roots: readonly Tensor[]): Set<Tensor> => {
-  const order = topologicalOrder(roots)
+export const chooseStored = (roots: readonly Tensor[], order: readonly Tensor[]): Set<Tensor> => {
   const { stored, estimates } = survey(order)
   const derived = nearlyFree(order)
   for (const root of roots) stored.add(beforeReshapes(root))
 
-  const uses = new Map(order.map((current) => [current, { loops: new Set<Tensor>(), stretched: false, depth: 0 }]))
+  /** `loop` is the stored node whose loop reads a node, if there is only one. */
+  const uses = new Map<Tensor, { loop?: Tensor | 'several'; stretched: boolean; depth: number }>()
+  order.forEach((current) => uses.set(current, { loop: undefined, stretched: false, depth: 0 }))
   for (const current of order.toReversed()) {
     const use = lookup(uses, current)
     if (current.operation.kind === 'map' || current.operation.kind === 'reduce') {
       const { cost, outer } = lookup(estimates, current)
       const recomputed =
         derived.has(current) || (outer && cost <= (sizeOf(current.shape) >= hugeSize ? bearableCost : cheapCost))
-      if (use.stretched || use.depth > mostInlinedDepth || (use.loops.size > 1 && !recomputed)) stored.add(current)
+      if (use.stretched || use.depth > mostInlinedDepth || (use.loop === 'several' && !recomputed)) stored.add(current)
     } else if (isView(current) && current.operation.kind !== 'broadcast' && use.depth > 2 * mostInlinedDepth) {
       stored.add(current)
     }
     const own = stored.has(current)
-    for (const operand of current.operands) {
+    const loop = own ? current : use.loop
+    for (let place = 0; place < current.operands.length; place++) {
+      const operand = current.operands[place]
       const inner = lookup(uses, operand)
-      for (const loop of own ? [current] : use.loops) inner.loops.add(loop)
+      if (loop) inner.loop = (inner.loop ?? loop) === loop ? loop : 'several'
       inner.stretched ||=
         (current.operation.kind !== 'concat' && stretches(current, operand)) || (!own && use.stretched)
       inner.depth = Math.max(inner.depth, own ? 1 : use.depth + 1)

@@ -1,6 +1,19 @@
 import { lookup } from '../../dsl/lookup.js'
 import { sameShape, sizeOf } from '../../dsl/tensor/shape.js'
-import { loadsOf, overwrittenBy, type Plan, readsOf, type Step, type Storage, writesOf } from './plan.js'
+import { FreeSpace } from './free-space.js'
+import {
+  endsOf,
+  loadsOf,
+  overwrittenBy,
+  type Plan,
+  readsOf,
+  resultsOf,
+  type Step,
+  type Storage,
+  writesOf,
+} from './plan.js'
+
+export { withinSegment } from './free-space.js'
 
 /** Every storage's place in one block of memory, in bytes. */
 export interface MemoryPlan {
@@ -11,15 +24,16 @@ export interface MemoryPlan {
 /** Every storage starts on a cache line, and has the whole of its last one. */
 export const alignment = 64
 
-/** The storages whose memory a step may use for one of its results, provided that nothing reads them later. */
-const donorsFor = (step: Step, result: Storage): Storage[] => {
-  if (step.kind !== 'loop') return [overwrittenBy(step) ?? []].flat()
-  const store = step.stores.find(({ at }) => at.storage === result)
-  if (!store || store.combine || sizeOf(step.extents) !== result.size) return []
-  const loads = loadsOf(step)
-  const readElsewhere = loads.filter(({ offset, strides }) => offset !== 0 || !sameShape(strides, store.at.strides))
-  return readsOf(step).filter(
-    (storage) => storage.size === result.size && !readElsewhere.some((load) => load.storage === storage),
+/** Whether a step may write one of its results over a storage that it reads, provided that nothing reads that later. */
+const mayOverwrite = (step: Step, result: Storage, donor: Storage): boolean => {
+  if (step.kind !== 'loop') return overwrittenBy(step) === donor
+  const store = donor.size === result.size && step.stores.find(({ at }) => at.storage === result)
+  if (!store || store.combine || sizeOf(step.extents) !== result.size) return false
+  return step.body.every(
+    (line) =>
+      line.kind !== 'load' ||
+      line.at.storage !== donor ||
+      (line.at.offset === 0 && sameShape(line.at.strides, store.at.strides)),
   )
 }
 
@@ -34,79 +48,82 @@ export interface MemoryOptions {
   readonly workspaces?: readonly (readonly Storage[])[]
 }
 
-/** The first address from `address` on at which so many bytes lie within one segment. */
-export const withinSegment = (address: number, bytes: number, segmentBytes: number): number =>
-  (address % segmentBytes) + bytes > segmentBytes ? Math.ceil(address / segmentBytes) * segmentBytes : address
-
 /** Gives each storage the first gap that fits, and frees it after its last reader. Inputs and results stay. */
 export const planMemory = (
   plan: Plan,
   bytesPerNumber: number,
   { stages = plan.steps.map((step) => [step]), segmentBytes = Infinity, omitted, workspaces }: MemoryOptions = {},
 ): MemoryPlan => {
-  const lastUse = new Map<Storage, number>()
-  stages.forEach((stage, place) =>
-    [...stage.flatMap(readsOf), ...stage.flatMap(writesOf)].forEach((storage) => lastUse.set(storage, place)),
-  )
-  const lastRead = new Map(lastUse)
-  const given = [...plan.inputs.values(), ...plan.constants.keys()]
-  const results = [...plan.outputs.values(), ...plan.updates.values()]
-  for (const storage of [...given, ...results]) lastUse.set(storage, Infinity)
+  /** The last stage that touches each storage, and the step that reads it there, unless several do. */
+  const uses = new Map<Storage, { last: number; reader?: Step | 'several' }>()
+  stages.forEach((stage, now) => {
+    stage.forEach((step) => writesOf(step).forEach((storage) => uses.set(storage, { last: now })))
+    stage.forEach((step) =>
+      readsOf(step).forEach((storage) => {
+        const use = uses.get(storage)
+        const isOnly = use?.last !== now || (use.reader ?? step) === step
+        uses.set(storage, { last: now, reader: isOnly ? step : 'several' })
+      }),
+    )
+  })
+  const kept = new Set(endsOf(plan))
 
   const addresses = new Map<Storage, number>()
+  const space = new FreeSpace(segmentBytes)
   const bytesOf = ({ size }: Storage): number => Math.ceil((size * bytesPerNumber) / alignment) * alignment
-  let live: Storage[] = []
-  let bytes = 0
-
-  const allocate = (storage: Storage): void => {
-    let address = 0
-    let place = 0
-    for (; place < live.length && lookup(addresses, live[place]) - address < bytesOf(storage); place++) {
-      address = withinSegment(lookup(addresses, live[place]) + bytesOf(live[place]), bytesOf(storage), segmentBytes)
-    }
+  /** The storages whose memory is theirs to free or to pass on, and those of each stage's last use. */
+  const owners = new Set<Storage>()
+  const ending = stages.map((): Storage[] => [])
+  const place = (storage: Storage, address: number, now: number): void => {
     addresses.set(storage, address)
-    live.splice(place, 0, storage)
-    bytes = Math.max(bytes, address + bytesOf(storage))
+    if (kept.has(storage)) return
+    owners.add(storage)
+    ending[uses.get(storage)?.last ?? now].push(storage)
   }
+  const allocate = (storage: Storage, now: number): void => place(storage, space.take(bytesOf(storage)), now)
 
   /** A loop below the diagonal leaves the diagonal as it is, for the loop along it that follows. */
-  const endsAt = (storage: Storage, now: number): boolean => {
-    const [step, next] = stages.slice(now, now + 2).map(([first]) => first)
-    if (lastUse.get(storage) === now) return true
-    if (step.kind !== 'loop' || !step.belowDiagonal || lastUse.get(storage) !== now + 1 || next.kind !== 'loop')
-      return false
+  const endsAt = (storage: Storage, step: Step, now: number): boolean => {
+    const { last, reader } = lookup(uses, storage)
+    if (last === now) return reader === step
+    const next = stages[now + 1][0]
+    if (step.kind !== 'loop' || !step.belowDiagonal || last !== now + 1 || next.kind !== 'loop') return false
     return loadsOf(next).every(
       (at) => at.storage !== storage || (at.offset === 0 && sameShape(at.strides, [step.extents[0] + 1])),
     )
   }
 
   /** New state is written straight over the old, if that has been read for the last time. */
-  const states = new Map([...plan.updates].map(([name, storage]) => [storage, lookup(plan.inputs, name)]))
-  const replacedBy = (donors: readonly Storage[], result: Storage, now: number): Storage | undefined => {
-    const state = states.get(result)
-    const last = (state && lastRead.get(state)) ?? -1
-    return last < now || (last === now && donors.some((donor) => donor === state)) ? state : undefined
+  const states = new Map<Storage, Storage>()
+  plan.updates.forEach((storage, name) => states.set(storage, lookup(plan.inputs, name)))
+  const replaces = (state: Storage, step: Step, result: Storage, now: number): boolean => {
+    const use = uses.get(state)
+    return !use || use.last < now || (use.last === now && use.reader === step && mayOverwrite(step, result, state))
   }
 
-  given.forEach(allocate)
+  const placeResult = (step: Step, result: Storage, now: number): void => {
+    const state = states.get(result)
+    if (state && replaces(state, step, result, now)) return void addresses.set(result, lookup(addresses, state))
+    const donor = readsOf(step).find(
+      (storage) => owners.has(storage) && endsAt(storage, step, now) && mayOverwrite(step, result, storage),
+    )
+    if (!donor) return allocate(result, now)
+    owners.delete(donor)
+    place(result, lookup(addresses, donor), now)
+  }
+
+  for (const given of [plan.inputs.values(), plan.constants.keys()]) for (const storage of given) allocate(storage, 0)
   stages.forEach((stage, now) => {
-    const readers = new Map<Storage, number>()
-    for (const storage of stage.flatMap((step) => [...new Set(readsOf(step))]))
-      readers.set(storage, (readers.get(storage) ?? 0) + 1)
-    for (const [step, result] of stage.flatMap((step) => writesOf(step).map((result) => [step, result] as const))) {
-      if (addresses.has(result) || omitted?.has(result)) continue
-      const donors = donorsFor(step, result).filter((storage) => readers.get(storage) === 1)
-      const state = replacedBy(donors, result, now)
-      const donor = donors.find((storage) => endsAt(storage, now) && live.includes(storage))
-      if (state) addresses.set(result, lookup(addresses, state))
-      else if (donor) {
-        addresses.set(result, lookup(addresses, donor))
-        live[live.indexOf(donor)] = result
-      } else allocate(result)
-    }
-    workspaces?.[now].forEach(allocate)
-    live = live.filter((storage) => (lastUse.get(storage) ?? now) > now)
+    stage.forEach((step) =>
+      writesOf(step).forEach(
+        (result) => addresses.has(result) || omitted?.has(result) || placeResult(step, result, now),
+      ),
+    )
+    workspaces?.[now].forEach((storage) => allocate(storage, now))
+    ending[now].forEach(
+      (storage) => owners.delete(storage) && space.release(lookup(addresses, storage), bytesOf(storage)),
+    )
   })
-  results.filter((storage) => !addresses.has(storage)).forEach(allocate)
-  return { addresses, bytes }
+  resultsOf(plan).forEach((storage) => addresses.has(storage) || allocate(storage, 0))
+  return { addresses, bytes: space.bytes }
 }

@@ -122,18 +122,20 @@ export interface Plan {
   readonly updates: ReadonlyMap<string, Storage>
 }
 
+/** The storages that are read after the last step. */
+export const resultsOf = ({ outputs, updates }: Plan): Storage[] => [...outputs.values(), ...updates.values()]
+
+/** The storages that are filled before the first step, or read after the last. All others are intermediate. */
+export const endsOf = (plan: Plan): Storage[] => [...plan.inputs.values(), ...plan.constants.keys(), ...resultsOf(plan)]
+
 export type Allocate = (size: number) => Storage
 
 /** A source of storages that the plan does not have yet. */
-export const allocatorFor = ({ steps, inputs, constants, outputs, updates }: Plan): Allocate => {
-  const all = [
-    ...steps.flatMap(writesOf),
-    ...inputs.values(),
-    ...constants.keys(),
-    ...outputs.values(),
-    ...updates.values(),
-  ]
-  let last = all.reduce((largest, { id }) => Math.max(largest, id), 0)
+export const allocatorFor = (plan: Plan): Allocate => {
+  let last = 0
+  const note = ({ id }: Storage): void => void (last = Math.max(last, id))
+  plan.steps.forEach((step) => writesOf(step).forEach(note))
+  endsOf(plan).forEach(note)
   return (size) => ({ id: ++last, size })
 }
 
@@ -146,8 +148,11 @@ export const copyLoop = (source: Storage, target: Storage): Loop => ({
   stores: [{ at: wholeOf(target), value: 0 }],
 })
 
-export const loadsOf = ({ body }: Loop | Scan): Access[] =>
-  body.filter((line) => line.kind === 'load').map(({ at }) => at)
+export const loadsOf = ({ body }: Loop | Scan): Access[] => {
+  const loads: Access[] = []
+  body.forEach((line) => line.kind === 'load' && loads.push(line.at))
+  return loads
+}
 
 /** Which instructions of a scan give another value at each step. */
 export const changesIn = ({ body, states }: Scan): boolean[] => {
@@ -182,6 +187,15 @@ export const writesOf = (step: Step): Storage[] => {
   }
 }
 
+export const touchedBy = (step: Step): Storage[] => readsOf(step).concat(writesOf(step))
+
+/** The storages that some step reads, and the results. */
+export const neededIn = (plan: Plan): Set<Storage> => {
+  const needed = new Set(resultsOf(plan))
+  plan.steps.forEach((step) => readsOf(step).forEach((storage) => needed.add(storage)))
+  return needed
+}
+
 /** The same step, with a pass applied to the plan that it repeats, if it has one. */
 export const withinRepeat = (step: Step, pass: (plan: Plan) => Plan): Step =>
   step.kind === 'repeat' ? { ...step, step: pass(step.step) } : step
@@ -196,7 +210,8 @@ export const overwrittenBy = (step: Step): Storage | undefined => {
 
 const showAffine = ({ offset, strides }: Affine): string => {
   let text = ''
-  strides.forEach((stride, axis) => stride !== 0 && (text += `${stride === 1 ? '' : stride}i${axis}+`))
+  for (let axis = 0; axis < strides.length; axis++)
+    if (strides[axis] !== 0) text += `${strides[axis] === 1 ? '' : strides[axis]}i${axis}+`
   return offset === 0 && text ? text.slice(0, -1) : text + offset
 }
 

@@ -12,7 +12,7 @@ export const fixedAt = (offset: number): Affine => ({ offset, strides: [] })
 export const walk = (shape: Shape, keepUnitAxes: boolean = false): Position => {
   let axes = 0
   return shape.map((extent) =>
-    extent === 1 && !keepUnitAxes ? fixedAt(0) : { offset: 0, strides: [...new Array<number>(axes++).fill(0), 1] },
+    extent === 1 && !keepUnitAxes ? fixedAt(0) : { offset: 0, strides: new Array<number>(++axes).fill(0).fill(1, -1) },
   )
 }
 
@@ -21,17 +21,23 @@ export const shifted = (at: Affine, by: number): Affine => ({ ...at, offset: at.
 /** The place in row-major storage, with one stride for each of the loop's axes. */
 export const flatten = (position: Position, shape: Shape, loopRank: number): Affine => {
   const weights = stridesOf(shape)
-  const total = (part: (at: Affine) => number): number =>
-    position.reduce((sum, at, axis) => sum + part(at) * weights[axis], 0)
-  return {
-    offset: total((at) => at.offset),
-    strides: Array.from({ length: loopRank }, (_, axis) => total((at) => at.strides[axis] ?? 0)),
+  const strides = new Array<number>(loopRank).fill(0)
+  let offset = 0
+  for (let axis = 0; axis < position.length; axis++) {
+    const at = position[axis]
+    offset += at.offset * weights[axis]
+    for (let moving = 0; moving < at.strides.length; moving++) strides[moving] += at.strides[moving] * weights[axis]
   }
+  return { offset, strides }
 }
+
+const nowhere: Position = []
 
 /** The position in an operand that is broadcast to the shape of its reader. */
 export const beforeStretching = (position: Position, shape: Shape): Position =>
-  shape.map((extent, axis) => (extent === 1 ? fixedAt(0) : position[axis + position.length - shape.length]))
+  shape.length === 0
+    ? nowhere
+    : shape.map((extent, axis) => (extent === 1 ? fixedAt(0) : position[axis + position.length - shape.length]))
 
 /** The position in the operand of a view. A reshape here only adds or drops unit axes. */
 export const throughView = ({ operation, operands: [operand], shape }: Tensor, position: Position): Position => {

@@ -10,6 +10,11 @@ export type Orientation = 'as stored' | 'transposed'
 
 export const opposite = { lower: 'upper', upper: 'lower' } as const
 
+/** Half of a smaller matrix saves less than the extra steps cost. */
+const smallestSize = 32
+
+export const isSquare = (extents: Shape): boolean => extents[0] >= smallestSize && extents[0] === extents[1]
+
 const hasStrides = ({ offset, strides }: Affine, row: number, column: number): boolean =>
   offset === 0 && strides.every((stride, axis) => stride === ([row, column][axis] ?? 0))
 
@@ -34,9 +39,7 @@ export const withoutDeadCode = (loop: Loop): Loop => {
   const [body, places] = [new LoopBody(), new Array<number>(loop.body.length)]
   loop.body.forEach((line, place) => {
     if (!live.has(place)) return
-    places[place] = body.add(
-      line.kind === 'apply' ? { ...line, operands: line.operands.map((old) => places[old]) } : line,
-    )
+    places[place] = body.addFrom(line, places)
   })
   return {
     ...loop,
@@ -47,6 +50,7 @@ export const withoutDeadCode = (loop: Loop): Loop => {
 
 /** The loop as it is in one region, where every comparison of the row with the column is decided. */
 export const inRegion = (loop: Loop, region: Region): Loop => {
+  if (!loop.body.some(({ kind }) => kind === 'position')) return loop
   const body = new LoopBody()
   const places: number[] = []
   /** Stand-ins for the row and the column that compare as these do. */

@@ -4,7 +4,7 @@ import { type Chain, chainsOf } from './chains.js'
 import { workOf } from './costs.js'
 import { chooseCuts, type Task } from './cuts.js'
 import { type MemoryPlan, planMemory } from './memory-plan.js'
-import { allocatorFor, type Plan, readsOf, showStep, type Storage, writesOf } from './plan.js'
+import { allocatorFor, endsOf, type Plan, showStep, type Storage, touchedBy } from './plan.js'
 import { type Setting, splitAlong, type Stage, stagesAlone, stageTogether } from './stages.js'
 import { type Target, typed, type TypedTarget } from './target.js'
 
@@ -18,15 +18,14 @@ export interface Schedule extends Omit<Plan, 'steps'>, MemoryPlan {
 /** The storages of which every block of one chain has its own share, and which nothing else touches. */
 const localsOf = (chains: readonly Chain[], plan: Plan): Set<Storage> => {
   const owners = new Map<Storage, Chain | undefined>()
-  for (const ends of [plan.inputs.values(), plan.constants.keys(), plan.outputs.values(), plan.updates.values()])
-    for (const storage of ends) owners.set(storage, undefined)
+  endsOf(plan).forEach((storage) => owners.set(storage, undefined))
   for (const chain of chains) {
-    for (const { step, cut } of chain) {
-      for (const storage of [...readsOf(step), ...writesOf(step)]) {
+    chain.forEach(({ step, cut }) =>
+      touchedBy(step).forEach((storage) => {
         const isOwn = cut?.spans.get(storage) && (!owners.has(storage) || owners.get(storage) === chain)
         owners.set(storage, isOwn ? chain : undefined)
-      }
-    }
+      }),
+    )
   }
   return new Set([...owners.keys()].filter((storage) => owners.get(storage)))
 }
@@ -62,10 +61,10 @@ const scheduleWith = (
     omitted: local,
   })
   const [addresses, blockBytes] = [new Map(own), new Map<Storage, number>()]
-  for (const [storage, { within, offset, perBlock }] of setting.windows) {
+  setting.windows.forEach(({ within, offset, perBlock }, storage) => {
     addresses.set(storage, lookup(own, within) + offset * target.numberBytes)
     blockBytes.set(storage, perBlock * target.numberBytes)
-  }
+  })
   return { ...placed, stages: staged.flatMap(({ stages }) => stages), addresses, blockBytes, bytes }
 }
 

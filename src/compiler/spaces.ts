@@ -1,6 +1,15 @@
-import { type Shape, sizeOf } from '../../dsl/tensor/shape.js'
+import type { Shape } from '../../dsl/tensor/shape.js'
 import { DisjointSets } from './disjoint-sets.js'
-import { type Access, loadsOf, type Loop, type Routine, type Step, type Storage, type View } from './plan.js'
+import {
+  type Access,
+  type Affine,
+  loadsOf,
+  type Loop,
+  type Routine,
+  type Step,
+  type Storage,
+  type View,
+} from './plan.js'
 
 /**
  * The iteration space of a step: its axes, and its accesses with a stride along each. Those of a matrix routine are
@@ -10,37 +19,45 @@ export interface Space {
   readonly extents: Shape
   readonly reads: readonly Access[]
   readonly writes: readonly Access[]
+  /** Both together. */
+  readonly accesses: readonly Access[]
 }
 
 const inSpace = ({ storage, offset, strides }: View, role: number): Access => {
-  const [first, second] = strides.slice(-2)
-  const last = [
-    [first, 0, second],
-    [0, second, first],
-    [first, second, 0],
-  ]
-  return { storage, offset, strides: [...strides.slice(0, -2), ...last[role]] }
+  const rank = strides.length
+  const inner = strides.slice(0, -2)
+  if (role === 0) inner.push(strides[rank - 2], 0, strides[rank - 1])
+  else if (role === 1) inner.push(0, strides[rank - 1], strides[rank - 2])
+  else inner.push(strides[rank - 2], strides[rank - 1], 0)
+  return { storage, offset, strides: inner }
 }
 
 /** Of the values along the axes of a routine's space, those of its left operand (0), its right (1) or its result (2). */
 const ofView = (values: readonly number[], role: number): number[] => {
-  const [row, column, depth] = values.slice(-3)
-  const last = [
-    [row, depth],
-    [depth, column],
-    [row, column],
-  ]
-  return [...values.slice(0, -3), ...last[role]]
+  const rank = values.length
+  if (role === 1) return values.slice(0, -3).concat(values[rank - 1], values[rank - 2])
+  return values.toSpliced(role === 0 ? rank - 2 : rank - 1, 1)
 }
+
+const spaceWith = (extents: Shape, reads: Access[], writes: Access[]): Space => ({
+  extents,
+  reads,
+  writes,
+  accesses: reads.concat(writes),
+})
 
 /** Scans, indexing and loops below the diagonal have none. */
 export const spaceOf = (step: Step): Space | undefined => {
   if (step.kind === 'loop' && !step.belowDiagonal)
-    return { extents: step.extents, reads: loadsOf(step), writes: step.stores.map(({ at }) => at) }
+    return spaceWith(
+      step.extents,
+      loadsOf(step),
+      step.stores.map(({ at }) => at),
+    )
   if (step.kind !== 'routine' || 'axis' in step.operation) return undefined
   const { operands, result } = step
   const extents = [...result.shape, operands[0].shape[result.shape.length - 1]]
-  return { extents, reads: operands.map(inSpace), writes: [inSpace(result, 2)] }
+  return spaceWith(extents, operands.map(inSpace), [inSpace(result, 2)])
 }
 
 /** The same step over other extents, with each access of its space changed. */
@@ -50,7 +67,9 @@ export const withAccesses = (
   change: (at: Access, isWrite: boolean) => Access,
 ): Loop | Routine => {
   if (step.kind === 'loop') {
-    const body = step.body.map((line) => (line.kind === 'load' ? { ...line, at: change(line.at, false) } : line))
+    const body = step.body.map((line) =>
+      line.kind === 'load' ? { kind: line.kind, at: change(line.at, false) } : line,
+    )
     return { ...step, extents, body, stores: step.stores.map((store) => ({ ...store, at: change(store.at, true) })) }
   }
   const changed = (view: View, role: number): View => {
@@ -61,8 +80,8 @@ export const withAccesses = (
 }
 
 /** The numbers that an access touches. */
-export const footprintOf = ({ strides }: Access, extents: Shape): number =>
-  sizeOf(extents.filter((_, axis) => strides[axis] !== 0))
+export const footprintOf = ({ strides }: Affine, extents: Shape): number =>
+  extents.reduce((size, extent, axis) => (strides[axis] === 0 ? size : size * extent), 1)
 
 /**
  * If a storage is an array [outer, extent, inner] whose middle index is the position along this axis, then
@@ -90,18 +109,18 @@ export const dimensionsOf = (
   let count = 0
   const labels = spaces.map((space, place) => {
     if (!space) return []
-    const { extents, reads, writes } = space
-    for (const { storage } of writes) if (!written.has(storage)) written.set(storage, new Map())
+    const { extents, writes, accesses } = space
+    writes.forEach(({ storage }) => written.has(storage) || written.set(storage, new Map()))
     return extents.map((extent, axis) => {
       if (extent < 2 || !counts(place, axis)) return undefined
       const label = count++
-      for (const at of [...reads, ...writes]) {
+      accesses.forEach((at) => {
         const bySpan = written.get(at.storage)
         const span = bySpan && spanOf(at, extents, axis)
-        if (!bySpan || !span) continue
+        if (!bySpan || !span) return
         sets.join(label, bySpan.get(span) ?? label)
         bySpan.set(span, label)
-      }
+      })
       return label
     })
   })

@@ -7,7 +7,7 @@ import type { Blocks } from './cuts.js'
 import { alignment, planMemory } from './memory-plan.js'
 import { withPartialSums } from './partial-sums.js'
 import { pieceCount } from './pieces.js'
-import { type Access, type Loop, readsOf, type Routine, type Step, type Storage, writesOf } from './plan.js'
+import { type Access, type Loop, readsOf, type Routine, type Step, type Storage } from './plan.js'
 import type { TypedTarget } from './target.js'
 import { vectorize } from './vector-axis.js'
 
@@ -84,7 +84,7 @@ export const stagesAlone = (whole: Step, setting: Setting): Staged[] =>
 /** The parts of a cut chain. Each block has a share of the workspace, in which its temporaries reuse each other's memory. */
 const partsOf = (chain: Chain, blocks: Blocks, setting: Setting): { parts: Part[]; workspace: Storage } => {
   const { target, allocate, local, windows } = setting
-  const outer = new Set(chain.flatMap(({ step }) => [...readsOf(step), ...writesOf(step)]))
+  const outer = new Set(chain.flatMap(({ step }) => readsOf(step)))
   const omitted = { has: (storage: Storage): boolean => windows.has(storage) || outer.has(storage) }
   const lengths = new Set([blocks.length, blocks.units - (blocks.count - 1) * blocks.length])
   const versions = [...lengths].map((length) => {

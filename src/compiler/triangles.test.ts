@@ -59,7 +59,7 @@ describe('at a tie, where a difference is +0 both ways', () => {
     ),
   )
 
-  it.each(['rbf', 'matern12', 'rationalQuadratic', 'periodic', 'linear'])(
+  it.each(['rbf', 'matern12', 'matern32', 'matern52', 'rationalQuadratic', 'periodic', 'linear'])(
     'the %s kernel still visits half of its pairs',
     async (name) => {
       const data = { x: range(40).map((row) => [row % 7, row % 3]), y: range(40) }

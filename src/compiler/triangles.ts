@@ -1,16 +1,21 @@
 import { type Shape, sizeOf } from '../../dsl/tensor/shape.js'
 import { restride } from './coalesce.js'
-import { type Access, allocatorFor, loadsOf, type Loop, type Plan, type Routine, type Step, wholeOf } from './plan.js'
+import {
+  type Access,
+  allocatorFor,
+  type Instruction,
+  loadsOf,
+  type Loop,
+  type Plan,
+  type Routine,
+  type Step,
+  wholeOf,
+} from './plan.js'
 import { readsOf, type Storage, type Store, type Triangle, type View, withinRepeat, writesOf } from './plan.js'
-import { inRegion, opposite, orientationOf, type Region, zerosIn } from './regions.js'
+import { inRegion, isSquare, opposite, orientationOf, type Region, withoutDeadCode, zerosIn } from './regions.js'
 import { noParity, paritiesOf, type Parity } from './symmetry.js'
 
-/** Half of a smaller matrix saves less than the extra steps cost. */
-const smallestSize = 32
-
 const triangles = ['lower', 'upper'] as const
-
-const isSquare = (extents: Shape): boolean => extents[0] >= smallestSize && extents[0] === extents[1]
 
 /** The triangle of the stored square that an access finds in this triangle of its own, and the reverse. */
 const through = (at: Access, extents: Shape, triangle: Triangle): Triangle | undefined => {
@@ -34,11 +39,19 @@ interface Structure {
   readonly triangle?: Triangle
 }
 
-const paritiesIn = (loop: Loop, known: ReadonlyMap<Storage, Structure>): Parity[] =>
-  paritiesOf(loop, (storage) => {
+const paritiesIn = (loop: Loop, known: ReadonlyMap<Storage, Structure>): Parity[] => {
+  const parityOf = (storage: Storage): Parity => {
     const structure = known.get(storage)
     return structure?.size === loop.extents[0] ? structure.parity : noParity
-  })
+  }
+  // Arithmetic on matrices that could be anything, as in the update of a weight, is not worth a proof.
+  const isPlain = (line: Instruction): boolean =>
+    line.kind === 'load'
+      ? parityOf(line.at.storage).loose === 0 && (line.at.strides[0] > line.at.strides[1] || line.at.storage.size === 1)
+      : line.kind !== 'position'
+  const hasMatrix = loadsOf(loop).some(({ strides }) => strides[0] !== 0)
+  return hasMatrix && loop.body.every(isPlain) ? loop.stores.map(() => noParity) : paritiesOf(loop, parityOf)
+}
 
 const structuresIn = (steps: readonly Step[]): Map<Storage, Structure> => {
   const known = new Map<Storage, Structure>()
@@ -114,7 +127,9 @@ const halve = (loop: Loop, shortcuts: readonly Shortcut[], allocate: (size: numb
     if (doubled) totals.push(addUp(total, first.at.storage, second.at.storage))
   })
   return [
-    ...(below.length > 0 ? [{ ...inRegion({ ...loop, stores: below }, 'lower'), belowDiagonal: true }] : []),
+    ...(below.length > 0
+      ? [{ ...inRegion(withoutDeadCode({ ...loop, stores: below }), 'lower'), belowDiagonal: true }]
+      : []),
     restride(inRegion({ ...loop, stores: diagonal }, 'diagonal'), loop.extents.slice(1), ([row, column, ...rest]) => [
       row + column,
       ...rest,

@@ -4,14 +4,18 @@ import { variesAlong } from './costs.js'
 import { costOf } from './materialize.js'
 import type { Access, Affine, Allocate, Instruction, Loop, Step, Store } from './plan.js'
 import { withinRepeat } from './plan.js'
+import { footprintOf } from './spaces.js'
 import type { TypedTarget } from './target.js'
 
 /** The axes along which an access moves. */
 const axesOf = ({ strides }: Affine): number[] => range(strides.length).filter((axis) => strides[axis] !== 0)
 
+/** A smaller loop gains too little from a copy. */
+const leastPacked = 4096
+
 /** A loop reads these numbers so often that copying them into a better order first costs next to nothing. */
 const isReused = ({ extents }: Loop, at: Affine): boolean =>
-  sizeOf(extents) >= Math.max(4096, 32 * sizeOf(axesOf(at).map((axis) => extents[axis])))
+  sizeOf(extents) >= Math.max(leastPacked, 32 * footprintOf(at, extents))
 
 /** Estimated work for one element, in additions, if this axis is innermost. */
 const costWithInner = (loop: Loop, axis: number, { lanes, laneCost, loopCost }: TypedTarget): number => {
@@ -19,12 +23,13 @@ const costWithInner = (loop: Loop, axis: number, { lanes, laneCost, loopCost }: 
   const traffic = ({ strides, storage }: Access): number =>
     strides[axis] <= 1 ? 1 : lanes * (strides[axis] > 2 * lanes && storage.size > 32_768 ? 4 : laneCost)
   const varies = variesAlong(loop, axis)
-  let [inside, outside] = [1, loopCost]
+  let inside = 1
+  let outside = loopCost
   loop.body.forEach((line, place) => {
     const cost =
       line.kind === 'apply'
         ? costOf(line.apply)
-        : line.kind === 'load' && !isReused(loop, line.at)
+        : line.kind === 'load' && line.at.strides[axis] > 1 && !isReused(loop, line.at)
           ? traffic(line.at)
           : 1
     if (varies[place]) inside += cost
@@ -37,6 +42,13 @@ const costWithInner = (loop: Loop, axis: number, { lanes, laneCost, loopCost }: 
   return (Math.ceil(loop.extents[axis] / lanes) * inside + outside) / loop.extents[axis]
 }
 
+/** Estimated work of a loop along its best axis, in vector additions. */
+export const vectorWorkOf = (given: Loop, target: TypedTarget): number => {
+  const loop = coalesce(given)
+  const costs = loop.extents.map((_, axis) => costWithInner(loop, axis, target))
+  return costs.length > 0 ? sizeOf(loop.extents) * Math.min(...costs) : loop.body.length
+}
+
 /** The same loop with at least one axis, and with the axis that vectorises best innermost. */
 const withVectorAxisLast = (given: Loop, target: TypedTarget): Loop => {
   if (given.belowDiagonal) return given
@@ -45,6 +57,7 @@ const withVectorAxisLast = (given: Loop, target: TypedTarget): Loop => {
   if (loop.extents.length === 1) return loop
   const costs = loop.extents.map((_, axis) => costWithInner(loop, axis, target))
   const best = costs.lastIndexOf(Math.min(...costs))
+  if (best === costs.length - 1) return loop
   const order = [...range(costs.length).toSpliced(best, 1), best]
   return selectAxes(
     loop,
@@ -55,6 +68,7 @@ const withVectorAxisLast = (given: Loop, target: TypedTarget): Loop => {
 
 /** Copies what a loop would load lane by lane, again and again, such as a column of points, into contiguous storage. */
 const withPackedLoads = (loop: Loop, allocate: Allocate): Loop[] => {
+  if (sizeOf(loop.extents) < leastPacked) return [loop]
   const copies = new Map<string, { extents: number[]; body: Instruction[]; stores: Store[] }>()
   const body = loop.body.map((line): Instruction => {
     if (line.kind !== 'load' || line.at.strides[loop.extents.length - 1] <= 1 || !isReused(loop, line.at)) return line

@@ -146,5 +146,5 @@ export const writeModule = async (
 
   await addStages(schedule.stages, schedule)
   add([])
-  return { functions, jobs }
+  return { functions: [...library.kernels.functions, ...functions], jobs }
 }
