@@ -1,12 +1,13 @@
 import { range, sizeOf } from '../../../dsl/tensor/shape.js'
 import { coalesce, selectAxes } from '../../compiler/coalesce.js'
+import { withPartialSums } from '../../compiler/partial-sums.js'
 import {
+  type Allocate,
   allocatorFor,
   type Loop,
   type Plan,
   type Routine,
   type Step,
-  type Storage,
   type Store,
   type View,
   withinRepeat,
@@ -14,8 +15,6 @@ import {
 import { withoutDeadCode } from '../../compiler/regions.js'
 import { layoutOf, plentyOfThreads, reducedAxesOf, type SlicedLoop } from './loops.js'
 import { tilesIn } from './product.js'
-
-type Allocate = (size: number) => Storage
 
 export interface SlicedRoutine extends Routine {
   /** A product's depth is cut into this many parts, whose results lie one after another in its storage. Default 1. */
@@ -34,21 +33,6 @@ const leastSliceDepth = 128
 /** A product with no more rows or columns than this would leave most of each tile empty. */
 const thinSide = 12
 
-/** The loop that combines the slices of some reductions, which are equally large. */
-const totalling = (parts: readonly (readonly [partial: Storage, total: Storage, Store['combine']])[]): Loop => {
-  const [[{ size: all }, { size }]] = parts
-  return {
-    kind: 'loop',
-    extents: [all / size, size],
-    body: parts.map(([storage]) => ({ kind: 'load', at: { storage, offset: 0, strides: [size, 1] } })),
-    stores: parts.map(([, storage, combine], value) => ({
-      at: { storage, offset: 0, strides: [0, 1] },
-      value,
-      combine,
-    })),
-  }
-}
-
 /** Workgroups cannot wait for each other, so a long reduction is one loop that makes slices, and another that adds them. */
 const sliceLoop = (given: Loop, allocate: Allocate): SlicedLoop[] => {
   const loop = coalesce(given)
@@ -56,13 +40,8 @@ const sliceLoop = (given: Loop, allocate: Allocate): SlicedLoop[] => {
   const run = Math.min(longestRun, Math.max(longestExposedRun, (results * terms) / plentyOfThreads))
   const slices = Math.min(Math.ceil(terms / (lanes * run)), Math.floor(mostPartials / results))
   if (slices <= 1) return [loop]
-  const stores = loop.stores.map((store) =>
-    store.combine ? { ...store, at: { ...store.at, storage: allocate(slices * results) } } : store,
-  )
-  const parts = stores.flatMap(({ at, combine }, place) =>
-    combine ? [[at.storage, loop.stores[place].at.storage, combine] as const] : [],
-  )
-  return [{ ...loop, stores, slices }, ...sliceLoop(totalling(parts), allocate)]
+  const { step, totals } = withPartialSums(loop, slices, allocate)
+  return [{ ...step, slices }, ...totals.flatMap((total) => sliceLoop(total, allocate))]
 }
 
 /** A shader reduces over one set of axes, so a loop with several runs once for each. Its plain stores go with the first. */
@@ -81,10 +60,10 @@ const sliceProduct = (routine: Routine, allocate: Allocate): (SlicedRoutine | St
   const depth = operands[0].shape[result.shape.length - 1]
   const slices = Math.floor(Math.min(depth / leastSliceDepth, plentyOfGroups / tilesIn(result.shape)))
   if (slices <= 1) return [routine]
-  const storage = allocate(slices * result.storage.size)
+  const { step, totals } = withPartialSums(routine, slices, allocate)
   return [
-    { ...routine, result: { ...result, storage }, triangles: { ...routine.triangles, result: undefined }, slices },
-    ...sliceLoop(totalling([[storage, result.storage, 'sum']]), allocate),
+    { ...step, triangles: { ...routine.triangles, result: undefined }, slices },
+    ...totals.flatMap((total) => sliceLoop(total, allocate)),
   ]
 }
 

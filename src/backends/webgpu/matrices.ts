@@ -1,41 +1,13 @@
 import { range, type Shape, sizeOf } from '../../../dsl/tensor/shape.js'
+import { type Matrix, partOf, type Span } from '../../compiler/matrix.js'
 import { memoryAt } from './address.js'
 import type { Shader } from './shader.js'
 
-/** A batch of matrices in memory. The address and the strides count numbers, and strides may be negative. */
-export interface Matrices {
-  readonly address: number
-  readonly rows: number
-  readonly columns: number
-  readonly rowStride: number
-  readonly columnStride: number
+/** A batch of matrices in memory. */
+export interface Matrices extends Matrix {
   readonly batch: Shape
   readonly batchStrides: readonly number[]
 }
-
-export const transposeOf = (of: Matrices): Matrices => ({
-  ...of,
-  rows: of.columns,
-  columns: of.rows,
-  rowStride: of.columnStride,
-  columnStride: of.rowStride,
-})
-
-export type Span = readonly [start: number, end: number]
-
-export const partOf = (of: Matrices, [top, bottom]: Span, [left, right]: Span): Matrices => ({
-  ...of,
-  address: of.address + top * of.rowStride + left * of.columnStride,
-  rows: bottom - top,
-  columns: right - left,
-})
-
-/** The same matrices from their last row up. */
-export const upsideDown = (of: Matrices): Matrices => ({
-  ...of,
-  address: of.address + (of.rows - 1) * of.rowStride,
-  rowStride: -of.rowStride,
-})
 
 /** The square blocks along the diagonal: those of this size as one batch, and a smaller last one as another. */
 export const diagonalBlocks = (of: Matrices, size: number): Matrices[] => {

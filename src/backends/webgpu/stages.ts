@@ -1,5 +1,6 @@
 import { range } from '../../../dsl/tensor/shape.js'
-import { readsOf, type Step, type Storage, writesOf } from '../../compiler/plan.js'
+import { needsOf } from '../../compiler/cuts.js'
+import { type Step, writesOf } from '../../compiler/plan.js'
 
 /** A step that writes this many numbers fills a GPU alone, and running it early would only raise the peak of memory. */
 const largeSize = 2 ** 22
@@ -7,22 +8,12 @@ const largeSize = 2 ** 22
 const kindOf = (step: Step): string =>
   step.kind !== 'routine' ? step.kind : step.operation.kind === 'gather' ? 'loop' : step.operation.kind
 
-/** For each step, the places of those that write what it reads. */
-const needsOf = (steps: readonly Step[]): number[][] => {
-  const writers = new Map<Storage, number[]>()
-  return steps.map((step, place) => {
-    const needs = new Set(readsOf(step).flatMap((storage) => writers.get(storage) ?? []))
-    for (const storage of writesOf(step)) writers.set(storage, [...(writers.get(storage) ?? []), place])
-    return [...needs]
-  })
-}
-
 /**
  * Groups steps into stages, whose steps are of one kind and do not depend on each other. This is list scheduling: the
  * ready step with the longest chain after it decides the kind, and all ready steps of that kind go with it.
  */
 export const stagesOf = (steps: readonly Step[]): Step[][] => {
-  const needs = needsOf(steps)
+  const needs = needsOf(steps).map((needed) => [...new Set(needed.map(([place]) => place))])
   const readers = steps.map((): number[] => [])
   const chains = steps.map(() => 0)
   for (const place of range(steps.length).reverse()) {

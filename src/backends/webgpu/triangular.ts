@@ -1,22 +1,11 @@
-import { range, sizeOf } from '../../../dsl/tensor/shape.js'
+import { sizeOf } from '../../../dsl/tensor/shape.js'
+import { choleskySteps, solveSteps, transposedSystem } from '../../compiler/blocked.js'
+import { partOf, type Span, transposeOf } from '../../compiler/matrix.js'
 import { memoryAt } from './address.js'
 import { blockSize, factorBlock, substituteBlock } from './blocks.js'
-import { diagonalBlocks, locate, type Matrices, partOf, type Span, transposeOf, upsideDown } from './matrices.js'
+import { diagonalBlocks, locate, type Matrices } from './matrices.js'
 import { printProduct, type Product } from './product.js'
 import { type Job, type Round, Shader } from './shader.js'
-
-/** One step of a blocked routine: its block, the one before it, and the rows that it updates with that one. */
-interface Panel {
-  readonly block: Span
-  readonly previous: Span
-  readonly updated: Span
-}
-
-const panelsOf = (size: number): Panel[] =>
-  range(Math.ceil(size / blockSize)).map((place) => {
-    const block: Span = [place * blockSize, Math.min(size, (place + 1) * blockSize)]
-    return { block, previous: [Math.max(0, block[0] - blockSize), block[0]], updated: place ? [block[0], size] : block }
-  })
 
 /** A product of no depth, which only brings the tiles of a result into registers for an epilogue. */
 const unchanged = (result: Matrices): Product => ({
@@ -52,11 +41,11 @@ const forEntries = (
  */
 export const cholesky = (matrices: Matrices, flags: number): Round[] => {
   const size = matrices.rows
-  const jobs = panelsOf(size).flatMap(({ block, previous, updated }) => {
-    const [left, result] = [partOf(matrices, updated, previous), partOf(matrices, updated, updated)]
-    const [corner, below] = [partOf(matrices, block, block), partOf(matrices, [block[1], size], block)]
-    const update: Product = { left, right: transposeOf(left), result, mode: 'subtract', tiles: 'lower' }
-    const factor = printProduct(update, factorBlock(corner.rows, flags, block[0] === 0))
+  const jobs = choleskySteps(matrices, blockSize).flatMap(({ update, corner, below }, place) => {
+    const factor = printProduct(
+      { ...update, mode: 'subtract', tiles: 'lower' },
+      factorBlock(corner.rows, flags, place === 0),
+    )
     if (below.rows === 0) return [factor]
     return [factor, printProduct(unchanged(transposeOf(below)), substituteBlock(corner, below.rows))]
   })
@@ -70,14 +59,9 @@ export const cholesky = (matrices: Matrices, flags: number): Round[] => {
 
 /** right ← L⁻¹·right, or L⁻ᵀ·right. Each job takes one solved block from all the rows below it, and solves the next. */
 export const solve = (factor: Matrices, right: Matrices, transposed: boolean): Round[] => {
-  // Lᵀ with its rows and columns in reverse order is lower triangular again.
-  if (transposed) return solve(upsideDown(transposeOf(upsideDown(factor))), upsideDown(right), false)
-  const rowsOf = (span: Span): Matrices => partOf(right, span, [0, right.columns])
-  return panelsOf(factor.rows).map(({ block, previous, updated }) => [
-    printProduct(
-      { left: partOf(factor, updated, previous), right: rowsOf(previous), result: rowsOf(updated), mode: 'subtract' },
-      substituteBlock(partOf(factor, block, block), right.columns),
-    ),
+  if (transposed) return solve(...transposedSystem(factor, right), false)
+  return solveSteps(factor, right, blockSize).map(({ update, corner }) => [
+    printProduct({ ...update, mode: 'subtract' }, substituteBlock(corner, right.columns)),
   ])
 }
 
