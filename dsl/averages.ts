@@ -16,7 +16,8 @@ export const meanAndDeviation = (values: Float64Array, weights?: Float64Array): 
   const origin = values.find((value) => !Number.isNaN(value)) ?? 0
   let [count, total, extent, squares] = [0, 0, 0, 0]
   for (let row = 0; row < values.length; row++) {
-    const [value, weight] = [values[row], weights?.[row] ?? 1]
+    const value = values[row]
+    const weight = weights ? weights[row] : 1
     if (Number.isNaN(value) || weight === 0) continue
     count += weight
     total += weight * (value - origin)

@@ -1,20 +1,32 @@
 // Bundles each entry point into dist/. Node takes longer to load some hundred small modules than to fit a small model.
-import { readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
 import { buildSync } from 'esbuild'
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'))
-// The k-d tree, a development dependency, is bundled: it is a few kilobytes in many modules, which would slow every import.
 const { dependencies, optionalDependencies, peerDependencies } = manifest
+
+/**
+ * What every import needs is bundled, with its credit: each is a few kilobytes in many modules, which would take longer
+ * to load than all of this package. fp-ts and io-ts stay dependencies, for their types.
+ */
+const bundled = {
+  '@thi.ng/geom-accel': '@thi.ng/geom-accel and of the @thi.ng packages that it uses, by Karsten Schmidt',
+  '@noble/hashes': '@noble/hashes, by Paul Miller',
+  'fp-ts': 'fp-ts, by Giulio Canti',
+  'io-ts': 'io-ts, by Giulio Canti',
+}
 const external = [
   'stochos',
   'node:*',
-  ...Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies }),
+  ...Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies }).filter((name) => !bundled[name]),
 ]
 
 const entries = Object.values(manifest.exports).flatMap((entry) => entry.default ?? [])
 
 rmSync('dist', { recursive: true, force: true })
-buildSync({
+const { outputFiles } = buildSync({
+  write: false,
   entryPoints: entries.map((path) => path.replace(/^\.\/dist\/(.*)\.js$/, '$1.ts')),
   outdir: 'dist',
   outbase: '.',
@@ -24,12 +36,20 @@ buildSync({
   platform: 'neutral',
   target: 'node20',
   external,
-  charset: 'utf8',
+  // Their ES modules, of which only what is used is kept.
+  mainFields: ['module', 'main'],
+  alias: { 'fp-ts/lib': 'fp-ts/es6' },
 })
 
-const credit =
-  'This package includes parts of @thi.ng/geom-accel and of the @thi.ng packages that it uses, by Karsten Schmidt.'
-writeFileSync(
-  'dist/THIRD-PARTY-LICENSE',
-  `${credit}\n\n${readFileSync('node_modules/@thi.ng/geom-accel/LICENSE', 'utf8')}`,
+// esbuild leaves some comments as they are, and one character beyond ASCII makes V8 hold and scan a file at two bytes each.
+const escaped = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`
+for (const { path, text } of outputFiles) {
+  mkdirSync(dirname(path), { recursive: true })
+  writeFileSync(path, text.replace(/[\u0080-\uffff]/g, escaped))
+}
+
+const credits = Object.entries(bundled).map(
+  ([name, credit]) =>
+    `This package includes parts of ${credit}.\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`,
 )
+writeFileSync('dist/THIRD-PARTY-LICENSE', credits.join('\n\n'))

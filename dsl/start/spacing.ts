@@ -1,5 +1,6 @@
 import { meanAndDeviation, medianOf } from '../averages.js'
 import type { Column } from '../component/start.js'
+import { range } from '../tensor/shape.js'
 
 /** How the rows lie. Rows that repeat count once. */
 export interface Spacing {
@@ -13,14 +14,23 @@ export interface Spacing {
 /** The rows whose neighbours are found. */
 const probes = 48
 
+const rowsFound = new WeakMap<readonly Column[], readonly number[]>()
+
 /** The first of each set of equal rows. */
-export const distinctRows = (columns: readonly Column[]): number[] => {
-  const rows = Array.from(columns[0]?.values ?? [], (_, row) => row)
+export const distinctRows = (columns: readonly Column[]): readonly number[] => {
+  const known = rowsFound.get(columns)
+  if (known) return known
+  const all = columns.map(({ values }) => values)
   const compare = (first: number, second: number): number => {
-    for (const { values } of columns) if (values[first] !== values[second]) return values[first] - values[second]
+    for (let column = 0; column < all.length; column++)
+      if (all[column][first] !== all[column][second]) return all[column][first] - all[column][second]
     return 0
   }
-  return rows.sort(compare).filter((row, place, sorted) => place === 0 || compare(sorted[place - 1], row) !== 0)
+  const rows = range(all[0]?.length ?? 0)
+    .sort(compare)
+    .filter((row, place, sorted) => place === 0 || compare(sorted[place - 1], row) !== 0)
+  rowsFound.set(columns, rows)
+  return rows
 }
 
 /** The squared distance from one row to every row, with each column divided by its unit. */
@@ -72,6 +82,19 @@ export const gapOf = (values: Float64Array): number | undefined => {
   return medianOf(gaps) || undefined
 }
 
+/** Among the values at these rows; of two, the larger. */
+const thirdLeast = (values: Float64Array, rows: readonly number[]): number => {
+  let [first, second, third] = [Infinity, Infinity, Infinity]
+  for (let place = 0; place < rows.length; place++) {
+    const value = values[rows[place]]
+    if (value >= third) continue
+    third = Math.max(second, value)
+    second = Math.max(first, Math.min(second, value))
+    first = Math.min(first, value)
+  }
+  return rows.length > 2 ? third : second
+}
+
 const measure = (columns: readonly Column[], standardised: boolean): Spacing => {
   const spread = Math.hypot(...columns.map(({ deviation }) => (standardised ? Math.sign(deviation) : deviation)))
   const rows = distinctRows(columns)
@@ -84,13 +107,7 @@ const measure = (columns: readonly Column[], standardised: boolean): Spacing => 
   const stride = Math.ceil(rows.length / probes)
   const gaps = rows
     .filter((_, place) => place % stride === 0)
-    .map((row) => {
-      const squares = squaredDistancesFrom(row, columns, units)
-      let least: number[] = []
-      for (const other of rows)
-        if (!(squares[other] >= least[2])) least = [...least, squares[other]].sort((a, b) => a - b).slice(0, 3)
-      return least[least.length - 1]
-    })
+    .map((row) => thirdLeast(squaredDistancesFrom(row, columns, units), rows))
   return { spread, nearest: spread * Math.sqrt(medianOf(gaps)), distinct: rows.length }
 }
 

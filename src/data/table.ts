@@ -75,8 +75,10 @@ export const readInputs = (name: string, rows: unknown, columns: number | undefi
   throw dataError(name, `it has ${counted(given, 'column')}, and the model's inputs have ${columns}`, remedy)
 }
 
-/** The given rows of an array, in the given order. */
-/** It runs for every minibatch, whose rows are seldom in the cache. The first loop is short, so it waits for many of them at once. */
+/**
+ * The given rows of an array, in the given order. A minibatch's rows are seldom in the cache, so the first loop is kept
+ * short, and waits for many of them at once.
+ */
 export const takeRows = ({ shape, data }: NumberArray, rows: ArrayLike<number>, into?: Float64Array): NumberArray => {
   const [count, width] = [rows.length, shape[1] ?? 1]
   const taken = into ?? new Float64Array(count * width)

@@ -9,6 +9,7 @@ import { scalingWith } from '../checks/data.js'
 import { type Dataset, rowCount } from '../data/dataset.js'
 import type { Scaling, Unit } from '../data/scaling.js'
 import { asValues } from '../data/slopes.js'
+import { takeRows } from '../data/table.js'
 import { epochs } from '../draws.js'
 import type { ModelState } from '../model/state.js'
 import { fromWarpedScale, onWarpedScale } from '../model/warping.js'
@@ -33,6 +34,9 @@ const inUnit = (values: Float64Array, { centre, spread }: Unit): Float64Array =>
   for (let row = 0; row < values.length; row++) values[row] = (values[row] - centre) / spread
   return values
 }
+
+const valuesAt = (data: Float64Array, rows: ArrayLike<number>): Float64Array =>
+  takeRows({ shape: [data.length], data }, rows).data
 
 /** One output's values at every row, and NaN where a row observed another. */
 const valuesOf = ({ output }: Dataset, y: NumberArray, wanted: number): Float64Array =>
@@ -66,8 +70,8 @@ export const statisticsOf = (state: ModelState, given: Dataset, environment: Env
   const [chosen, more] = [sampleOf(size), width === 1 && rows > size ? sampleOf(seriesSampleSize) : undefined]
   const columnOf = (all: Float64Array): Column => ({
     ...meanAndDeviation(all, dataset.weights?.data),
-    values: Float64Array.from(chosen, (row) => all[row]),
-    ...(more && { moreValues: Float64Array.from(more, (row) => all[row]) }),
+    values: valuesAt(all, chosen),
+    ...(more && { moreValues: valuesAt(all, more) }),
   })
   const columns = range(width).map((column) => {
     const values = new Float64Array(rows)

@@ -1,7 +1,7 @@
 import { bind, type ReadParam } from '../../dsl/component/bind.js'
 import { type Component, isParam } from '../../dsl/component/component.js'
 import { type Paths, validate } from '../../dsl/component/tree.js'
-import { constrain, numbersOf, unconstrain } from '../../dsl/component/constraint.js'
+import { constrain, numbersOf, rangeOf, unconstrain } from '../../dsl/component/constraint.js'
 import { sizesOf } from '../../dsl/component/sizes.js'
 import { asStochosError, failure } from '../../dsl/errors.js'
 import { lookup } from '../../dsl/lookup.js'
@@ -44,8 +44,11 @@ export interface Variable {
 export const unitAt = ({ unit }: Pick<Variable, 'unit'>, place: number): number => unit?.[place % unit.length] ?? 1
 
 /** The optimiser's numbers for a value. */
-export const freeNumbers = (variable: Pick<Variable, 'param' | 'unit'>, values: Float64Array): Float64Array =>
-  values.map((value, place) => unconstrain(variable.param, value) / unitAt(variable, place))
+export const freeNumbers = (variable: Pick<Variable, 'param' | 'unit'>, values: Float64Array): Float64Array => {
+  // A network's many weights are free already.
+  if (!variable.unit && !rangeOf(variable.param).some(Number.isFinite)) return values.slice()
+  return values.map((value, place) => unconstrain(variable.param, value) / unitAt(variable, place))
+}
 
 type Units = ReadonlyMap<Param, Float64Array>
 

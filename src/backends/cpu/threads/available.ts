@@ -1,6 +1,7 @@
 import type { Worker } from 'node:worker_threads'
+import { attempt } from '../koffi.js'
 import { importFromNode, isNode } from '../node.js'
-import { cpuQuota } from './quota.js'
+import { cpuQuota, type ReadFile } from './quota.js'
 
 /** More threads than this gain little on one step, and each takes some 10 MiB. */
 const mostByDefault = 8
@@ -40,8 +41,10 @@ export const withinQuota = (cores: number, quota: number): Pick<Threads, 'count'
 
 const readMachine = async (): Promise<Pick<Threads, 'count' | 'spins'>> => {
   const { availableParallelism } = await importFromNode<typeof import('node:os')>('os')
-  const { readFile } = await importFromNode<typeof import('node:fs/promises')>('fs/promises')
-  return withinQuota(availableParallelism(), await cpuQuota((path) => readFile(path, 'utf8').catch(() => undefined)))
+  const { readFileSync } = await importFromNode<typeof import('node:fs')>('fs')
+  // These files are the kernel's and never block, and reading them on Node's pool would start its threads.
+  const read: ReadFile = async (path) => attempt(() => readFileSync(path, 'utf8'))
+  return withinQuota(availableParallelism(), await cpuQuota(read))
 }
 
 let machine: ReturnType<typeof readMachine> | undefined
