@@ -1,9 +1,10 @@
 // Makes one measurement on the built package, in a process of its own, and prints it as one line of JSON.
 import type { Backend, Progress } from 'stochos'
+import { type Column, cpuColumns } from './backends.js'
 
 export interface Request {
   readonly workload: string
-  readonly backend: 'wasm' | 'blas' | 'tensorflow'
+  readonly backend: Column
   /** In place of the workload's own number. */
   readonly rows?: number
   /** Time a prediction at this many points, and not the steps. */
@@ -24,6 +25,8 @@ export interface Measurement {
 const warmRuns = 3
 const leastRuns = 3
 const leastMs = 2500
+/** Short runs are timed in stretches of about this length, as JAX's are in tens. Steps that report together then count in full. */
+const stretchMs = 5
 
 const request: Request = JSON.parse(process.argv[2])
 const started = performance.now()
@@ -31,7 +34,7 @@ const [{ cpu, Optimizer }, { predictionWorkloads }] = await Promise.all([import(
 const backend: Backend =
   request.backend === 'tensorflow'
     ? (await import('stochos/tensorflow')).tensorflow()
-    : cpu({ blas: request.backend === 'blas' })
+    : cpu(cpuColumns[request.backend])
 const workload = predictionWorkloads[request.workload]
 const problem = workload.make(request.rows ?? workload.rows)
 
@@ -46,9 +49,12 @@ const ends: number[] = []
 const isEnough = (): boolean =>
   ends.length >= warmRuns + leastRuns && ends[ends.length - 1] - ends[warmRuns - 1] > leastMs
 
-// The schedule is asked for its rate before each step, so its second call marks the end of the first.
-const asked: number[] = []
-const schedule = (): number => (asked.length < 2 && asked.push(performance.now()), 1)
+// The schedule is asked for its rate just before each step, so its first call past the start marks the end of the first.
+let firstStepMs = NaN
+const schedule = (progress: number): number => {
+  if (progress > 0) firstStepMs ||= performance.now() - started
+  return 1
+}
 const optimizer = Optimizer.adam({ rate: workload.rate, schedule })
 
 let heldMiB = 0
@@ -69,13 +75,16 @@ if (request.points === undefined) {
   }
 }
 
-const times = ends
-  .slice(warmRuns)
-  .map((end, place) => end - ends[warmRuns - 1 + place])
-  .sort((first, second) => first - second)
+const times: number[] = []
+for (let first = warmRuns - 1, last = warmRuns; last < ends.length; last++) {
+  if (ends[last] - ends[first] < stretchMs) continue
+  times.push((ends[last] - ends[first]) / (last - first))
+  first = last
+}
+times.sort((first, second) => first - second)
 const measurement: Measurement = {
   ms: times[Math.floor(times.length / 2)],
-  firstStepMs: asked[1] - started,
+  firstStepMs,
   peakMiB: process.resourceUsage().maxRSS / 2 ** 10 - idleMiB,
   heldMiB,
 }

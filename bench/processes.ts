@@ -1,6 +1,8 @@
 // Each timing has a process of its own, so that none inherits another's threads, memory or compiled code.
-import { type ChildProcess, execFileSync, execSync, fork } from 'node:child_process'
+import { type ChildProcess, execFile, execFileSync, execSync, fork } from 'node:child_process'
+import { availableParallelism } from 'node:os'
 import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
 import { buildSync } from 'esbuild'
 import type { Measurement, Request } from './measure.js'
 
@@ -8,7 +10,11 @@ const local = (path: string): string => fileURLToPath(new URL(path, import.meta.
 
 // Plain Node runs the measurements, as it does a user's program: a TypeScript loader would be part of the first step.
 buildSync({
-  entryPoints: [local('measure.ts'), local('serving/host.ts')],
+  entryPoints: {
+    measure: local('measure.ts'),
+    'serving/host': local('serving/host.ts'),
+    peak: local('../scripts/peak.ts'),
+  },
   outdir: local('../output/bench'),
   bundle: true,
   splitting: true,
@@ -26,6 +32,15 @@ export const measure = (request: Request): Measurement =>
       stdio: 'pipe',
     }),
   )
+
+/** The float64 GFLOP/s of all cores at once, in multiply-adds alone; 0 where that cannot be measured. */
+export const measurePeak = async (): Promise<number> => {
+  const start = String(Date.now() + 1000)
+  const cores = Array.from({ length: availableParallelism() }, () =>
+    promisify(execFile)(process.execPath, [local('../output/bench/peak.js'), start]),
+  )
+  return (await Promise.all(cores)).reduce((total, { stdout }) => total + lastLineOf<number>(stdout), 0)
+}
 
 /** Starts the example service on the model in a file. */
 export const startHost = (file: string): ChildProcess =>

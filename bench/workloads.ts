@@ -1,5 +1,6 @@
 import { type Backend, condition, fit, type Fitted, Kernel, Likelihood, type Model, model, Models } from 'stochos'
 import { type Optimizer, predict, Process, type Progress, run, Tasks } from 'stochos'
+import * as flops from './flops.js'
 
 export interface Run {
   readonly backend: Backend
@@ -24,6 +25,9 @@ export interface Workload {
   readonly rows: number
   /** As the peers' command names them. */
   readonly peers: readonly string[]
+  /** What one step needs, in numbers of this many bits. */
+  readonly work?: { readonly flops: number; readonly bits: 32 | 64 }
+  /** It builds its own model alone, so that no other's is part of its first step. */
   make(rows: number): Problem
 }
 
@@ -49,9 +53,9 @@ export const series = (rows: number, seed: number = 1): { x: number[]; y: number
 }
 
 const onRows =
-  (subject: Model, batchSize?: number, rowsOf: typeof regression | typeof series = regression) =>
+  (build: () => Model, batchSize?: number, rowsOf: typeof regression | typeof series = regression) =>
   (rows: number): Problem => {
-    const data = rowsOf(rows)
+    const [subject, data] = [build(), rowsOf(rows)]
     return {
       numbers: ([data.x[0]].flat().length + 1) * rows,
       fit: (options) => run(fit(subject, data, { ...options, batchSize })),
@@ -64,10 +68,10 @@ const onRows =
 
 /** Tasks of 25 context points and 13 targets, on y = sin 3x. */
 const onWaves =
-  (subject: Model) =>
+  (build: () => Model) =>
   (count: number): Problem => {
     const inputs = (points: number): number[] => regression(points).x.map(([value]) => 2 * Math.tanh(value))
-    const x = inputs(count * 38)
+    const [subject, x] = [build(), inputs(count * 38)]
     const part = (start: number, end: number): { x: number[]; y: number[] } => ({
       x: x.slice(start, end),
       y: x.slice(start, end).map((value) => Math.sin(3 * value)),
@@ -95,39 +99,56 @@ const noise = Likelihood.gaussian({ variance: 0.1 })
 const exact = {
   rate: 1e-6,
   peers: ['gpytorch', 'jax', 'scikit-learn', 'lapack'],
-  make: onRows(model(Process.gp(kernel), noise)),
+  make: onRows(() => model(Process.gp(kernel), noise)),
 }
 
 const exactSeries = {
   rate: exact.rate,
   peers: ['celerite2', 'tinygp'],
-  make: onRows(model(Process.stateSpace(Kernel.matern32({ lengthscale: 20, variance: 1 })), noise), undefined, series),
+  make: onRows(
+    () => model(Process.stateSpace(Kernel.matern32({ lengthscale: 20, variance: 1 })), noise),
+    undefined,
+    series,
+  ),
 }
 
 export const workloads: Readonly<Record<string, Workload>> = {
-  'gp-500': { ...exact, rows: 500 },
-  'gp-2000': { ...exact, rows: 2000 },
+  'gp-500': { ...exact, rows: 500, work: { flops: flops.exactGp(500, 8), bits: 64 } },
+  'gp-2000': { ...exact, rows: 2000, work: { flops: flops.exactGp(2000, 8), bits: 64 } },
   'series-1e5': { ...exactSeries, rows: 100_000 },
   'series-1e6': { ...exactSeries, rows: 1_000_000 },
   svgp: {
     rate: 1e-3,
     rows: 10_000,
     peers: ['gpytorch', 'jax'],
-    make: onRows(model(Process.sparse(kernel, { inducing: 128 }), noise), 256),
+    work: { flops: flops.sparseGp(128, 256, 8), bits: 64 },
+    make: onRows(() => model(Process.sparse(kernel, { inducing: 128 }), noise), 256),
   },
-  dvip: { rate: 1e-3, rows: 691, peers: ['pytorch', 'jax'], make: onRows(Models.dvip({ inputs: 8, layers: 3 }), 100) },
-  dknp: { rate: 1e-3, rows: 16, peers: ['pytorch', 'jax'], make: onWaves(Models.dknp({ inputs: 1 })) },
+  dvip: {
+    rate: 1e-3,
+    rows: 691,
+    peers: ['pytorch', 'jax'],
+    work: { flops: flops.dvip([8, 8, 1], 20, 100, 8), bits: 64 },
+    make: onRows(() => Models.dvip({ inputs: 8, layers: 3 }), 100),
+  },
+  dknp: {
+    rate: 1e-3,
+    rows: 16,
+    peers: ['pytorch', 'jax'],
+    work: { flops: flops.dknp(16, 25, 38, 128, 64), bits: 32 },
+    make: onWaves(() => Models.dknp({ inputs: 1 })),
+  },
 }
 
 /** The other families too, whose predictions alone are timed. */
 export const predictionWorkloads: Readonly<Record<string, Workload>> = {
   ...workloads,
-  vip: { ...workloads.dvip, peers: [], make: onRows(Models.vip({ inputs: 8 }), 100) },
-  dgp: { ...workloads.dvip, peers: [], make: onRows(Models.dgp({ inputs: 8, layers: 3 }), 100) },
+  vip: { ...workloads.dvip, peers: [], make: onRows(() => Models.vip({ inputs: 8 }), 100) },
+  dgp: { ...workloads.dvip, peers: [], make: onRows(() => Models.dgp({ inputs: 8, layers: 3 }), 100) },
   ...Object.fromEntries(
     (['cnp', 'np', 'anp', 'bnp', 'banp'] as const).map((name) => [
       name,
-      { ...workloads.dknp, peers: [], make: onWaves(Models[name]({ inputs: 1 })) },
+      { ...workloads.dknp, peers: [], make: onWaves(() => Models[name]({ inputs: 1 })) },
     ]),
   ),
 }
@@ -138,13 +159,13 @@ export const gpuWorkloads: Readonly<Record<string, Omit<Workload, 'rows'> & { re
     size: 100,
     rate: 1e-3,
     peers: ['pytorch', 'pytorch-graph', 'jax'],
-    make: onWaves(Models.dknp({ inputs: 1 })),
+    make: onWaves(() => Models.dknp({ inputs: 1 })),
   },
   dvip: {
     size: 10_000,
     rate: 1e-3,
     peers: ['pytorch', 'pytorch-graph', 'jax'],
-    make: (size) => onRows(Models.dvip({ inputs: 8, layers: 3 }), size)(10 * size),
+    make: (size) => onRows(() => Models.dvip({ inputs: 8, layers: 3 }), size)(10 * size),
   },
   gp: { size: 8000, rate: exact.rate, peers: ['pytorch', 'gpytorch', 'jax'], make: exact.make },
 }
