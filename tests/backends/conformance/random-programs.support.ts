@@ -63,6 +63,9 @@ export const recipes = recipesOf(small, small, 1500, 30)
 /** Large enough for a backend to unroll loops, to cut them into tasks, and to skip triangles. */
 export const largeRecipes = recipesOf([33, 67, 96], [3, 10, 25, 67], 120_000, 10)
 
+/** With sides that make equal and unequal blocks, and some large enough for triangles. */
+export const blockRecipes = recipesOf([6, 12, 19, 24, 33], [2, 3, 8], 2500, 14)
+
 type Recipe = typeof recipes extends fc.Arbitrary<infer Value> ? Value : never
 
 export const graphFrom = ({ rows, columns, largest, seed, steps }: Recipe): Graph =>
