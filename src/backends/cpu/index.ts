@@ -14,7 +14,7 @@ import { requireMemory } from '../memory-limit.js'
 import { atAddress } from './dense/blas.js'
 import { loadDenseLibrary } from './dense/index.js'
 import { scratchBytes } from './dense/kernels/layout.js'
-import { compileFunctions, compileKernels, instantiate } from './instance.js'
+import { compileFunctions, instantiate } from './instance.js'
 import { mostPieces } from './jobs.js'
 import { memoryOf, release } from './memory.js'
 import { writeModule } from './module-writer.js'
@@ -43,7 +43,7 @@ const copyOf = async (numbers: Numbers): Promise<Float64Array> => {
 const compile = async (name: string, program: Program, blas: boolean, wanted?: number): Promise<Executable> => {
   const { precision } = program
   const target = webAssembly
-  const library = await loadDenseLibrary(precision, blas)
+  const library = await loadDenseLibrary(precision, blas, target)
   // A BLAS that is not thread-safe, or whose own threads cannot be held back, is called from one thread.
   const largestSharedProduct =
     library.blas && !(library.blas.isThreadSafe && library.blas.withoutOwnThreads) ? library.smallProduct : undefined
@@ -72,7 +72,7 @@ const compile = async (name: string, program: Program, blas: boolean, wanted?: n
     await inSlices(storage.size, (from, to) => numbersOf(storage).fill(0, from, to))
   for (const [storage, data] of plan.constants) numbersOf(storage).set(data)
 
-  const modules = await Promise.all([compileFunctions(text, shared), compileKernels(precision, shared)])
+  const modules = [await compileFunctions(text, shared)]
   await dueTurn()
   const system = library.blas
   const foreign = jobs.some((job) => job.some((piece) => piece.some((call) => call[0] === 'gemm'))) ? system : undefined
@@ -150,7 +150,8 @@ const create = (blas: boolean, threads?: number): CpuBackend => {
     name,
     limitBytes,
     compile: (program) => compile(name, program, blas, threads),
-    linearAlgebra: async () => (await loadDenseLibrary('float64', blas)).blas?.file.split('/').pop() ?? 'WebAssembly',
+    linearAlgebra: async () =>
+      (await loadDenseLibrary('float64', blas, webAssembly)).blas?.file.split('/').pop() ?? 'WebAssembly',
   }
 }
 

@@ -1,6 +1,4 @@
-import type { Precision } from '../../precision.js'
 import { assemble } from './assembler/assemble.js'
-import { kernelFunctions } from './dense/kernels/module.js'
 import type { SystemBlas } from './dense/system-blas.js'
 import type { Functions } from './jobs.js'
 import { mathImports, mathImportsText } from './math/index.js'
@@ -10,12 +8,6 @@ export const compileFunctions = (functions: string, shared: boolean): Promise<We
   assemble(`(module ${mathImportsText}
     (import "host" "memory" (memory ${shared ? '0 65536 shared' : '0'})) (import "host" "scratch" (global $scratch i32))
     ${functions})`)
-
-const kernelModules: Partial<Record<`${Precision} ${boolean}`, Promise<WebAssembly.Module>>> = {}
-
-/** The dense kernels, compiled on first use. */
-export const compileKernels = (precision: Precision, shared: boolean): Promise<WebAssembly.Module> =>
-  (kernelModules[`${precision} ${shared}`] ??= compileFunctions(kernelFunctions(precision), shared))
 
 /** The functions that jobs call, on one memory. The helpers' script binds them in the same way. */
 export const instantiate = async (

@@ -7,7 +7,7 @@ import type { Part, Stage } from '../../compiler/stages.js'
 import type { Target } from '../../compiler/target.js'
 import { dueTurn } from '../../event-loop.js'
 import { bytesPerNumber, type Precision } from '../../precision.js'
-import type { DenseLibrary } from './dense/routines.js'
+import type { DenseLibrary, DenseRoutines } from './dense/routines.js'
 import { FunctionWriter, type PlaceOf, type WrittenFunction } from './function-writer.js'
 import { cut, type Job, type Piece, pieceCount, serial } from './jobs.js'
 import { jobsFor } from './routine-jobs.js'
@@ -55,19 +55,19 @@ export const writeModule = async (
     for (const job of more) jobs.push(job)
   }
 
-  const jobsOf = (routine: Routine, block: number): Iterable<Job> => {
+  const jobsOf = (routine: Routine, routines: DenseRoutines, block: number): Iterable<Job> => {
     const storages = [...routine.operands, routine.result].map(({ storage }) => storage)
     const addressOf = (storage: Storage): number => lookup(addresses, storage) + block * (blockBytes.get(storage) ?? 0)
-    return jobsFor(routine, library, new Map(storages.map((storage) => [storage, addressOf(storage)])), precision)
+    return jobsFor(routine, routines, new Map(storages.map((storage) => [storage, addressOf(storage)])), precision)
   }
 
   /** A chain's calls of the library, and between them the functions of a block that run its other steps. */
   const writeChain = async ({ steps, rows }: Part): Promise<(string | Routine)[]> => {
     const runs: (string[] | Routine)[] = []
     for (const step of steps.flatMap((given) => withCopy(given, schedule))) {
-      if (usesLibrary(step, library)) runs.push(step)
+      if (usesLibrary(step, library, true)) runs.push(step)
       else if (step.kind === 'loop' || step.kind === 'routine') {
-        const [last, name] = [runs.at(-1), define(rows ? 3 : 1, (code) => writeStep(code, step, schedule))]
+        const [last, name] = [runs.at(-1), define(rows ? 3 : 1, (code) => writeStep(code, step, schedule, library))]
         if (Array.isArray(last)) last.push(name)
         else runs.push([name])
       }
@@ -83,7 +83,9 @@ export const writeModule = async (
     for (const part of pieces.flat()) if (!chains.has(part.steps)) chains.set(part.steps, await writeChain(part))
     const callsOf = ({ steps, block, rows }: Part): Piece =>
       lookup(chains, steps).flatMap((run) =>
-        typeof run === 'string' ? [[run, block, ...(rows ?? [])] as const] : serial([...jobsOf(run, block)]),
+        typeof run === 'string'
+          ? [[run, block, ...(rows ?? [])] as const]
+          : serial([...jobsOf(run, library.alone, block)]),
       )
     add([pieces.map((parts) => parts.flatMap(callsOf))])
   }
@@ -124,8 +126,8 @@ export const writeModule = async (
   const addStep = async (step: Step): Promise<void> => {
     if (step.kind === 'scan') return addScan(step)
     if (step.kind === 'repeat') return addRepeat(step)
-    if (!usesLibrary(step, library)) return inTurn((code) => writeStep(code, step, schedule))
-    for (const job of jobsOf(step, 0)) {
+    if (!usesLibrary(step, library)) return inTurn((code) => writeStep(code, step, schedule, library))
+    for (const job of jobsOf(step, library, 0)) {
       add([job])
       await dueTurn()
     }

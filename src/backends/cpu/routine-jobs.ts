@@ -1,8 +1,9 @@
 import { lookup } from '../../../dsl/lookup.js'
 import { range } from '../../../dsl/tensor/shape.js'
+import type { Matrix } from '../../compiler/matrix.js'
 import type { Routine, Storage, View } from '../../compiler/plan.js'
 import { bytesPerNumber, type Precision } from '../../precision.js'
-import type { DenseRoutines, Matrix } from './dense/routines.js'
+import type { DenseRoutines } from './dense/routines.js'
 import type { Job } from './jobs.js'
 
 /** The jobs that carry out a matrix routine. All but `matmul` expect their last operand in the place of the result. */
@@ -22,7 +23,7 @@ export const jobsFor = (
         [offset],
       )
       .map((start) => ({
-        address: lookup(addresses, storage) + start * bytesPerNumber[precision],
+        address: lookup(addresses, storage) / bytesPerNumber[precision] + start,
         rows,
         columns,
         rowStride,

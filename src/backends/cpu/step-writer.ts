@@ -16,13 +16,15 @@ type LibraryRoutine = Routine & {
   readonly operation: { readonly kind: 'matmul' | 'solve' | 'cholesky' | 'choleskyInverse' }
 }
 
-/** Whether a step is a call of the dense library. Any other gets code of its own. */
-export const usesLibrary = (step: Step, { smallProduct }: DenseLibrary): step is LibraryRoutine =>
+/** Whether a step is a call of the dense library. Any other gets code of its own, as does a product that neither threads nor a BLAS would take. */
+export const usesLibrary = (
+  step: Step,
+  { smallProduct, blas }: DenseLibrary,
+  isAlone: boolean = false,
+): step is LibraryRoutine =>
   step.kind === 'routine' &&
   !('axis' in step.operation) &&
-  (step.operation.kind !== 'matmul' ||
-    multiplicationsOf(step) > smallProduct ||
-    step.result.strides.at(-2) !== step.result.shape.at(-1))
+  (step.operation.kind !== 'matmul' || (multiplicationsOf(step) > smallProduct && !(isAlone && !blas)))
 
 /** The matrix routines other than `matmul` work in place, and so on a copy if their operand is still needed. */
 export const withCopy = (step: Step, { addresses }: Placement): Step[] => {
@@ -34,10 +36,15 @@ export const withCopy = (step: Step, { addresses }: Placement): Step[] => {
 }
 
 /**
- * Writes a loop, a small product or an indexing as a function. Its parameters, if it has any, are the block, and then
+ * Writes a loop, a product or an indexing as a function. Its parameters, if it has any, are the block, and then
  * the first row and the number of rows of a loop below the diagonal.
  */
-export const writeStep = (code: FunctionWriter, step: Loop | Routine, { addresses, blockBytes }: Placement): void => {
+export const writeStep = (
+  code: FunctionWriter,
+  step: Loop | Routine,
+  { addresses, blockBytes }: Placement,
+  library: DenseLibrary,
+): void => {
   const [block = 0, start, length] = code.parameters
   const shifts = new Map<number | undefined, Integer>([[undefined, 0]])
   for (const storage of [...readsOf(step), ...writesOf(step)]) {
@@ -51,7 +58,9 @@ export const writeStep = (code: FunctionWriter, step: Loop | Routine, { addresse
 
   if (step.kind === 'routine') {
     const { operation } = step
-    return 'axis' in operation ? writeIndexing(code, step, operation.axis, placeOf) : writeProduct(code, step, placeOf)
+    return 'axis' in operation
+      ? writeIndexing(code, step, operation.axis, placeOf)
+      : writeProduct(code, step, placeOf, library)
   }
   for (const { at, combine, continues } of step.stores) {
     const { address, shift } = placeOf(at.storage)

@@ -1,12 +1,15 @@
 import { beforeAll, describe, expect, it } from 'vitest'
+import { webAssembly } from '../../../compiler/target.js'
 import { machineEpsilon } from '../../../precision.js'
+import { printers } from '../evaluate.support.js'
+import { webAssemblyPrinter } from '../wasm/index.js'
 import { loadDenseLibrary } from './index.js'
 import { scratchBytes } from './kernels/layout.js'
 import { createWorkspace, largest, lowerOnly, productError, randomEntries } from './workspace.support.js'
 import type { Entries, StoredMatrix, Workspace } from './workspace.support.js'
 
 const precisions = ['float64', 'float32'] as const
-const hasBlas = (await loadDenseLibrary('float64', true)).blas !== undefined
+const hasBlas = (await loadDenseLibrary('float64', true, webAssembly)).blas !== undefined
 
 /** Both sides of the tiles, the base cases, the thresholds for a foreign call and, with 530, the cache blocks. */
 const sizes = [0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 38, 63, 64, 65, 127, 128, 129]
@@ -37,25 +40,21 @@ const transposeOf =
     entries(column, row)
 
 describe('loadDenseLibrary', () => {
-  it('loads each library once', () => {
-    expect(loadDenseLibrary('float32', false)).toBe(loadDenseLibrary('float32', false))
-  })
-
   it('keeps to WebAssembly unless asked', async () => {
-    expect((await loadDenseLibrary('float64', false)).blas).toBeUndefined()
+    expect((await loadDenseLibrary('float64', false, webAssembly)).blas).toBeUndefined()
   })
 
   it.skipIf(!hasBlas && !process.env.CI).each(precisions)('finds a system library for %s', async (precision) => {
-    expect((await loadDenseLibrary(precision, true)).blas).toBeDefined()
+    expect((await loadDenseLibrary(precision, true, webAssembly)).blas).toBeDefined()
   })
 })
 
-for (const blas of [false, true])
-  describe.skipIf(blas && !hasBlas).each(precisions)(`${blas ? 'BLAS' : 'WebAssembly'} in %s`, (precision) => {
+for (const [printer, blas] of [...printers.map((one) => [one, false] as const), [webAssemblyPrinter, true] as const])
+  describe.skipIf(blas && !hasBlas).each(precisions)(`${blas ? 'BLAS' : printer.instructionSet} in %s`, (precision) => {
     const epsilon = machineEpsilon[precision]
     let space: Workspace
     beforeAll(async () => {
-      space = await createWorkspace(await loadDenseLibrary(precision, blas), precision)
+      space = await createWorkspace(printer, precision, blas)
     })
 
     // A sum of n products, in any order, errs by at most n·ε/2 of the sum of their magnitudes, and so does the
@@ -63,51 +62,56 @@ for (const blas of [false, true])
     // with two more roundings for a pivot (Higham, Accuracy and Stability of Numerical Algorithms, 8.5 and 10.3).
     const roundoff = (terms: number): number => (terms + 2) * epsilon
 
-    const checkMatmul = (shape: Shape, leftLayout = 'contiguous', rightLayout = 'contiguous'): void => {
+    const checkMatmul = async (
+      shape: Shape,
+      leftLayout = 'contiguous',
+      rightLayout = 'contiguous',
+      resultLayout = 'contiguous',
+    ): Promise<void> => {
       const [rows, depth, columns] = shape
       space.reset()
       const left = space.store(rows, depth, randomEntries(12345), layouts[leftLayout](rows, depth))
       const right = space.store(depth, columns, randomEntries(67890), layouts[rightLayout](depth, columns))
-      const result = space.store(rows, columns, () => NaN)
-      space.run(space.routines.matmul([{ left, right, result }]), [result])
+      const result = space.store(rows, columns, () => NaN, layouts[resultLayout](rows, columns))
+      await space.run(space.routines.matmul([{ left, right, result }]), [result])
       const error = productError(shape, left.at, right.at, result.at)
       expect(error, `${shape}: ${leftLayout} by ${rightLayout}`).toBeLessThanOrEqual(roundoff(depth))
     }
 
-    const factorOf = (size: number, entries: Entries): StoredMatrix => {
+    const factorOf = async (size: number, entries: Entries): Promise<StoredMatrix> => {
       const matrix = space.store(size, size, lowerOnly(entries))
-      space.run(space.routines.cholesky([matrix]), [matrix])
+      await space.run(space.routines.cholesky([matrix]), [matrix])
       return matrix
     }
 
-    const checkCholesky = (size: number, entries: Entries): void => {
+    const checkCholesky = async (size: number, entries: Entries): Promise<void> => {
       space.reset()
       const matrix = space.store(size, size, entries)
-      const factor = factorOf(size, entries).at
+      const factor = (await factorOf(size, entries)).at
       expect(largest(size, size, (row, column) => (column > row ? Math.abs(factor(row, column)) : 0))).toBe(0)
       const error = productError([size, size, size], factor, transposeOf(factor), matrix.at)
       expect(error, `size ${size}`).toBeLessThanOrEqual(roundoff(size))
     }
 
-    const checkSolve = (size: number, entries: Entries, widths: readonly number[]): void => {
+    const checkSolve = async (size: number, entries: Entries, widths: readonly number[]): Promise<void> => {
       space.reset()
-      const clean = factorOf(size, entries).at
+      const clean = (await factorOf(size, entries)).at
       const factor = space.store(size, size, lowerOnly(clean))
       for (const columns of widths)
         for (const transposed of [false, true]) {
           const right = space.store(size, columns, randomEntries(24680))
           const before = right.snapshot()
-          space.run(space.routines.solve([{ factor, right }], transposed), [right])
+          await space.run(space.routines.solve([{ factor, right }], transposed), [right])
           const error = productError([size, size, columns], transposed ? transposeOf(clean) : clean, right.at, before)
           expect(error, `${size} by ${columns}, transposed: ${transposed}`).toBeLessThanOrEqual(roundoff(size))
         }
     }
 
-    const checkInverse = (size: number, entries: Entries): void => {
+    const checkInverse = async (size: number, entries: Entries): Promise<void> => {
       space.reset()
       const matrix = space.store(size, size, entries)
-      const inverse = space.store(size, size, lowerOnly(factorOf(size, entries).at))
-      space.run(space.routines.invert([inverse]), [inverse])
+      const inverse = space.store(size, size, lowerOnly((await factorOf(size, entries)).at))
+      await space.run(space.routines.invert([inverse]), [inverse])
       expect(largest(size, size, (row, column) => Math.abs(inverse.at(row, column) - inverse.at(column, row)))).toBe(0)
       // |A·Z − I| ≲ n·ε·|A|·|Z|, in which |A|·|Z| is of the order of the condition number. The residual collects
       // the errors of a factorisation and two substitutions.
@@ -115,29 +119,42 @@ for (const blas of [false, true])
       expect(error, `size ${size}`).toBeLessThanOrEqual(3 * roundoff(size))
     }
 
-    it('multiplies at every edge of a tile', () => {
+    it('multiplies at every edge of a tile', async () => {
       for (const rows of [0, 1, 2, 3, 4, 5, 9])
         for (const depth of [0, 1, 2, 3, 4, 5, 9])
-          for (const columns of [0, 1, 2, 3, 4, 5, 7, 8, 9, 17]) checkMatmul([rows, depth, columns])
+          for (const columns of [0, 1, 2, 3, 4, 5, 7, 8, 9, 17]) await checkMatmul([rows, depth, columns])
     })
 
-    it('multiplies at every edge of a cache block', () => {
+    it('multiplies at every edge of a cache block', async () => {
       for (const edge of [255, 256, 257, 511, 512, 513])
         for (const layout of ['contiguous', 'transposed']) {
-          checkMatmul([6, edge, 37], layout, layout)
-          checkMatmul([6, 258, edge], layout, layout)
+          await checkMatmul([6, edge, 37], layout, layout)
+          await checkMatmul([6, 258, edge], layout, layout)
         }
     })
 
-    it('multiplies operands with any strides', () => {
+    it('multiplies operands with any strides', async () => {
       // prettier-ignore
       const shapes: Shape[] = [[3, 5, 2], [21, 19, 37], [23, 39, 1], [1, 39, 23], [1, 39, 1], [67, 1, 69], [9, 1, 1]]
       for (const shape of shapes)
         for (const left of Object.keys(layouts))
-          for (const right of Object.keys(layouts)) checkMatmul(shape, left, right)
+          for (const right of Object.keys(layouts)) await checkMatmul(shape, left, right)
     })
 
-    it('skips what triangles make needless, and nothing else', () => {
+    it('writes a result with other strides, and nothing between its entries', async () => {
+      // prettier-ignore
+      const shapes: Shape[] = [[21, 19, 37], [10, 50, 10], [70, 9, 2], [1, 39, 23]]
+      for (const shape of shapes)
+        for (const right of ['contiguous', 'transposed'])
+          for (const result of ['transposed', 'padded', 'scattered'])
+            await checkMatmul(shape, 'contiguous', right, result)
+    })
+
+    it('multiplies a vector by a matrix that outgrows the cache', async () => {
+      for (const right of ['contiguous', 'transposed']) await checkMatmul([1, 270, 530], 'contiguous', right)
+    })
+
+    it('skips what triangles make needless, and nothing else', async () => {
       const options = [undefined, 'lower', 'upper'] as const
       const inside = (triangle: (typeof options)[number], row: number, column: number): boolean =>
         triangle === 'lower' ? column <= row : triangle === 'upper' ? column >= row : true
@@ -153,8 +170,8 @@ for (const blas of [false, true])
           const left = space.store(size, size, within(triangles.left, randomEntries(123)))
           const right = space.store(size, size, within(triangles.right, randomEntries(456)))
           const [result, whole] = [space.store(size, size, () => NaN), space.store(size, size, () => NaN)]
-          space.run(space.routines.matmul([{ left, right, result }], triangles), [result])
-          space.run(space.routines.matmul([{ left, right, result: whole }]), [whole])
+          await space.run(space.routines.matmul([{ left, right, result }], triangles), [result])
+          await space.run(space.routines.matmul([{ left, right, result: whole }]), [whole])
           const merged: Entries = (row, column) =>
             (inside(triangles.result, row, column) ? result : whole).at(row, column)
           expect(
@@ -164,28 +181,28 @@ for (const blas of [false, true])
         }
     })
 
-    it('factorises from the lower triangle', () => {
-      for (const size of [...sizes, largeSize]) checkCholesky(size, kernelMatrix(1))
+    it('factorises from the lower triangle', async () => {
+      for (const size of [...sizes, largeSize]) await checkCholesky(size, kernelMatrix(1))
     })
 
     it('solves for a long column in blocks, the last of them short', () => checkSolve(1031, kernelMatrix(1), [1]))
 
-    it('solves from the lower triangle', () => {
-      for (const size of sizes) checkSolve(size, kernelMatrix(1), [0, 1, 2, 7, 8, 9, 15, 16, 17])
-      checkSolve(largeSize, kernelMatrix(1), [1, 19])
-      checkSolve(70, kernelMatrix(1), [largeSize])
+    it('solves from the lower triangle', async () => {
+      for (const size of sizes) await checkSolve(size, kernelMatrix(1), [0, 1, 2, 7, 8, 9, 15, 16, 17])
+      await checkSolve(largeSize, kernelMatrix(1), [1, 19])
+      await checkSolve(70, kernelMatrix(1), [largeSize])
     })
 
-    it('inverts from the lower triangle', () => {
-      for (const size of [...sizes, 270]) checkInverse(size, kernelMatrix(1))
+    it('inverts from the lower triangle', async () => {
+      for (const size of [...sizes, 270]) await checkInverse(size, kernelMatrix(1))
     })
 
-    it('keeps small residuals when the condition number nears 1 / (100 ε)', () => {
+    it('keeps small residuals when the condition number nears 1 / (100 ε)', async () => {
       const size = 200
       const entries = kernelMatrix(100 * size * epsilon, 1)
-      checkCholesky(size, entries)
-      checkSolve(size, entries, [1, 20])
-      checkInverse(size, entries)
+      await checkCholesky(size, entries)
+      await checkSolve(size, entries, [1, 20])
+      await checkInverse(size, entries)
     })
 
     if (precision === 'float32')
@@ -193,11 +210,11 @@ for (const blas of [false, true])
         const size = 200
         const entries: Entries = (row, column) => Math.exp(-(((row - column) / 40) ** 2)) + (row === column ? 1e-4 : 0)
         space.reset()
-        const inverse = factorOf(size, entries)
-        const precise = await createWorkspace(await loadDenseLibrary('float64', blas), 'float64')
+        const inverse = await factorOf(size, entries)
+        const precise = await createWorkspace(printer, 'float64', blas)
         const reference = precise.store(size, size, inverse.at)
-        space.run(space.routines.invert([inverse]), [inverse])
-        precise.run(precise.routines.invert([reference]), [reference])
+        await space.run(space.routines.invert([inverse]), [inverse])
+        await precise.run(precise.routines.invert([reference]), [reference])
         // From a given factor the error grows with the factor's condition, at most √(size / noise), not with its square.
         const scale = largest(size, size, reference.at)
         const error = largest(size, size, (row, column) =>
@@ -206,14 +223,14 @@ for (const blas of [false, true])
         expect(error / scale).toBeLessThanOrEqual(epsilon * Math.sqrt(size / 1e-4))
       })
 
-    it.each([1, 5, 38, 150])('turns a bad matrix of size %i into zeros', (size) => {
+    it.each([1, 5, 38, 150])('turns a bad matrix of size %i into zeros', async (size) => {
       const [middle, last] = [size >> 1, size - 1]
       // prettier-ignore
       const places = [[0, 0], [middle, middle], [last, last], [last, 0], [middle, middle >> 1]]
       for (const [badRow, badColumn] of places)
         for (const bad of [NaN, Infinity, -Infinity, -100]) {
           space.reset()
-          const { at } = factorOf(size, (row, column) =>
+          const { at } = await factorOf(size, (row, column) =>
             row === badRow && column === badColumn ? bad : kernelMatrix(1)(row, column),
           )
           const remainder = largest(size, size, (row, column) => Math.abs(at(row, column)))
@@ -221,17 +238,17 @@ for (const blas of [false, true])
         }
     })
 
-    it.each([3, 150])('fails on a last pivot of zero at size %i, and gets through the zero factor', (size) => {
+    it.each([3, 150])('fails on a last pivot of zero at size %i, and gets through the zero factor', async (size) => {
       space.reset()
-      const factor = factorOf(size, (row, column) => (row === column && row < size - 1 ? 1 : 0))
+      const factor = await factorOf(size, (row, column) => (row === column && row < size - 1 ? 1 : 0))
       expect(largest(size, size, (row, column) => Math.abs(factor.at(row, column)))).toBe(0)
       for (const right of [space.store(size, 1, () => 1), space.store(size, 9, () => 1)])
         for (const transposed of [false, true])
-          space.run(space.routines.solve([{ factor, right }], transposed), [right])
-      space.run(space.routines.invert([factor]), [factor])
+          await space.run(space.routines.solve([{ factor, right }], transposed), [right])
+      await space.run(space.routines.invert([factor]), [factor])
     })
 
-    it.each([38, 150])('keeps the problems of a batch of size %i apart, run after run', (size) => {
+    it.each([38, 150])('keeps the problems of a batch of size %i apart, run after run', async (size) => {
       const fill = (noises: readonly number[]): StoredMatrix[] => {
         space.reset()
         return noises.map((noise) => space.store(size, size, kernelMatrix(noise)))
@@ -240,20 +257,20 @@ for (const blas of [false, true])
       // prettier-ignore
       for (const noises of [[3, -0.9, 8], [-0.9, 15, 3]]) {
         const matrices = fill(noises)
-        space.run(call, matrices)
+        await space.run(call, matrices)
         expect(matrices.map(({ at }) => at(0, 0))).toEqual(noises.map((noise) => (noise < 0 ? 0 : Math.sqrt(1 + noise))))
       }
     })
 
     it('works across and beyond address 2³¹', async () => {
-      const [library, ordinary] = [await loadDenseLibrary(precision, blas), space]
+      const ordinary = space
       try {
         for (const start of [2 ** 31 - scratchBytes - 4096, 3 * 2 ** 30]) {
-          space = await createWorkspace(library, precision, start)
-          checkMatmul([41, 43, 45], 'transposed')
-          checkCholesky(130, kernelMatrix(1))
-          checkSolve(130, kernelMatrix(1), [1, 9])
-          checkInverse(130, kernelMatrix(1))
+          space = await createWorkspace(printer, precision, blas, start)
+          await checkMatmul([41, 43, 45], 'transposed')
+          await checkCholesky(130, kernelMatrix(1))
+          await checkSolve(130, kernelMatrix(1), [1, 9])
+          await checkInverse(130, kernelMatrix(1))
         }
       } finally {
         space = ordinary

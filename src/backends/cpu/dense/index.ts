@@ -1,24 +1,18 @@
-import { bytesPerNumber, type Precision } from '../../../precision.js'
-import { cut, type Job, serial, pieceCount } from '../jobs.js'
-import { blasMultiply } from './blas.js'
-import { kernelCall } from './kernels/module.js'
-import { byPanels, type Machine } from './panels.js'
-import { kernelMultiply } from './product.js'
-import { factorize, invert, solve } from './recursion.js'
-import type { DenseLibrary, Matrix } from './routines.js'
-import { loadSystemBlas, type SystemBlas } from './system-blas.js'
-import { type View, viewOf } from './view.js'
+import type { Matrix } from '../../../compiler/matrix.js'
+import type { Target } from '../../../compiler/target.js'
+import type { Precision } from '../../../precision.js'
+import { cut, type Job, pieceCount, serial } from '../jobs.js'
+import { factorize, invert } from './factorize.js'
+import { Kernels } from './kernels/kernel.js'
+import { finishFactor } from './kernels/triangles.js'
+import { type Machine, machineOf } from './machine.js'
+import { byPanels } from './panels.js'
+import { productOf } from './product.js'
+import type { DenseLibrary, DenseRoutines } from './routines.js'
+import { solve } from './solve.js'
+import { loadSystemBlas } from './system-blas.js'
 
-const libraryOn = (bytes: number, blas: SystemBlas | undefined): DenseLibrary => {
-  const machine: Machine = blas
-    ? { multiply: blasMultiply(bytes, kernelMultiply(bytes)), leastWork: blas.withoutOwnThreads ? 150_000 : Infinity }
-    : { multiply: kernelMultiply(bytes), leastWork: 60_000 }
-  const view = (matrix: Matrix): View => viewOf(matrix, bytes)
-  const finish = ({ rows, address, rowBytes }: View, lowerOnly?: boolean): Job => [
-    [kernelCall('finishFactor', rows, address, rowBytes, lowerOnly ? 1 : 0)],
-  ]
-  const mirror = ({ rows, address, rowBytes }: View): Job => [[kernelCall('mirror', rows, address, rowBytes)]]
-
+const routinesOn = (machine: Machine): DenseRoutines => {
   /** A few problems are divided one after another. Of many, each piece takes some whole. */
   function* batch<Problem>(
     problems: readonly Problem[],
@@ -35,55 +29,45 @@ const libraryOn = (bytes: number, blas: SystemBlas | undefined): DenseLibrary =>
   const cubic = ({ rows }: Matrix): number => rows ** 3
 
   return {
-    blas,
-    kernels: { functions: [] },
-    smallProduct: blas ? 2 ** 15 : 2 ** 16,
     matmul: (problems, triangles) =>
       batch(
         problems,
         ({ left, result }) => left.rows * left.columns * result.columns,
-        ({ left, right, result }) => [
-          byPanels(
-            machine,
-            {
-              left: view(left),
-              right: view(right),
-              result: view(result),
-              sign: 1,
-              accumulate: false,
-              lowerOnly: false,
-            },
-            triangles,
-          ),
-        ],
+        (problem) => [byPanels(machine, productOf(problem, 'set', triangles))],
       ),
-    cholesky: (matrices, lowerOnly) =>
+    cholesky: (matrices, lowerOnly = false) =>
       batch(matrices, cubic, function* (matrix) {
-        yield* factorize(machine, view(matrix))
-        yield finish(view(matrix), lowerOnly)
+        yield* factorize(machine, matrix)
+        const setting = { stride: matrix.rowStride, lowerOnly }
+        yield [machine.piece((worker) => worker.call(finishFactor, setting, [matrix.rows], [matrix]))]
       }),
     solve: (problems, transposed) =>
       batch(
         problems,
         ({ right }) => right.rows ** 2 * right.columns,
-        ({ factor, right }) => solve(machine, view(factor), view(right), transposed),
+        ({ factor, right }) => solve(machine, factor, right, transposed),
       ),
-    invert: (factors, lowerOnly) =>
-      batch(factors, cubic, function* (factor) {
-        yield* invert(machine, view(factor))
-        if (!lowerOnly) yield mirror(view(factor))
-      }),
+    invert: (factors, lowerOnly = false) => batch(factors, cubic, (factor) => invert(machine, factor, lowerOnly)),
   }
 }
 
-const libraries: Partial<Record<`${Precision} ${boolean}`, Promise<DenseLibrary>>> = {}
-
-const load = async (precision: Precision, wantBlas: boolean): Promise<DenseLibrary> =>
-  libraryOn(bytesPerNumber[precision], wantBlas ? await loadSystemBlas(precision) : undefined)
-
 /**
- * The dense linear algebra for one precision. With `blas` its products go to the system's OpenBLAS or Accelerate where
- * one of them and the optional package koffi load, and to WebAssembly otherwise.
+ * The dense linear algebra of one program. With `wantsBlas` its products go to the system's OpenBLAS or Accelerate where
+ * one of them and the optional package koffi load, and to its own kernels otherwise.
  */
-export const loadDenseLibrary = (precision: Precision, blas: boolean): Promise<DenseLibrary> =>
-  (libraries[`${precision} ${blas}`] ??= load(precision, blas))
+export const loadDenseLibrary = async (
+  precision: Precision,
+  wantsBlas: boolean,
+  target: Target,
+): Promise<DenseLibrary> => {
+  const blas = wantsBlas ? await loadSystemBlas(precision) : undefined
+  const kernels = new Kernels(target, precision)
+  const machine = machineOf(kernels, blas)
+  return {
+    ...routinesOn(machine),
+    alone: routinesOn({ ...machine, leastWork: Infinity }),
+    blas,
+    kernels,
+    smallProduct: 2 ** 15 * (blas ? 1 : kernels.lanes),
+  }
+}

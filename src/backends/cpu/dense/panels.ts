@@ -1,66 +1,39 @@
-import type { Triangle, Triangles } from '../../../compiler/plan.js'
-import { opposite } from '../../../compiler/regions.js'
-import { type Call, cut, type Job, mostPieces, pieceCount } from '../jobs.js'
-import type { Multiply, Product } from './product.js'
-import { columnsOf, rowsOf, type View } from './view.js'
-
-/** What the routines stand on. */
-export interface Machine {
-  readonly multiply: Multiply
-  /** Multiplications that are worth a piece. Infinite if `multiply` must stay on the calling thread. */
-  readonly leastWork: number
-}
+import { columnsOf, type Matrix, type Span } from '../../../compiler/matrix.js'
+import { cut, type Job, mostPieces, pieceCount } from '../jobs.js'
+import type { Machine, Worker } from './machine.js'
+import { partOfProduct, type Product, sidesOf } from './product.js'
 
 /** Panels start at multiples of this, so that tiles stay whole. */
-const unit = 16
+const unitOf = ({ lanes }: Machine): number => Math.max(16, 2 * lanes)
 
 /** Each panel copies the operand that all of them share, so a longer side makes longer panels as well as more. */
-const cutSide = ({ leastWork }: Machine, length: number, work: number): [number, number][] =>
-  cut(length, pieceCount(work, leastWork, Math.sqrt(length) / 4), unit)
+const cutSide = (machine: Machine, length: number, work: number): Span[] =>
+  cut(length, pieceCount(work, machine.leastWork, Math.sqrt(length) / 4), unitOf(machine))
 
 /** Divides a triangular solve, whose right sides are independent. */
-export const byColumns = (machine: Machine, right: View, plan: (columns: View) => Call[]): Job =>
-  cutSide(machine, right.columns, right.rows ** 2 * right.columns).map(([start, end]) =>
-    plan(columnsOf(right, start, end)),
+export const byColumns = (machine: Machine, right: Matrix, plan: (worker: Worker, columns: Matrix) => void): Job =>
+  cutSide(machine, right.columns, (right.rows ** 2 * right.columns) / 2).map((span) =>
+    machine.piece((worker) => plan(worker, columnsOf(right, span))),
   )
 
-type Range = readonly [start: number, end: number]
-
-/** The columns that some rows reach within a triangle. For the rows that some columns reach, name the other triangle. */
-const reach = ([start, end]: Range, triangle: Triangle | undefined, [first, last]: Range): Range =>
-  triangle === 'lower'
-    ? [first, Math.min(last, end)]
-    : triangle === 'upper'
-      ? [Math.max(first, start), last]
-      : [first, last]
-
-/** Divides a product into panels of its result, each of which leaves out what the triangles make needless. */
-export const byPanels = (machine: Machine, product: Product, triangles: Triangles = {}): Job => {
-  const { left, right, result } = product
-  const flipped = (triangle?: Triangle): Triangle | undefined => triangle && opposite[triangle]
+/** Divides a product into at most `most` panels of its result. A BLAS knows no triangles, so for it they are always narrow. */
+export const byPanels = (machine: Machine, product: Product, most: number = mostPieces): Job => {
+  const { triangles } = product
+  const [rows, depth, columns] = sidesOf(product)
   const structured = triangles.left ?? triangles.right ?? triangles.result
-  const ofRows = structured
-    ? triangles.left !== undefined || triangles.result === 'upper'
-    : result.rows >= result.columns
-  const length = ofRows ? result.rows : result.columns
-  const work = result.rows * result.columns * left.columns
-  const narrow = Math.max(
-    1,
-    Math.min(Math.floor(length / (2 * unit)), Math.max(8, Math.round(length / 256)), mostPieces),
-  )
-
-  const pieces = (structured ? cut(length, narrow, unit) : cutSide(machine, length, work)).map((panel) => {
-    const rows = ofRows ? panel : reach(panel, flipped(triangles.result), [0, result.rows])
-    const columns = ofRows ? reach(panel, triangles.result, [0, result.columns]) : panel
-    const depth = reach(rows, triangles.left, reach(columns, flipped(triangles.right), [0, left.columns]))
-    const steps = [depth[0], Math.max(...depth)] as const
-    return machine.multiply({
-      ...product,
-      left: columnsOf(rowsOf(left, ...rows), ...steps),
-      right: columnsOf(rowsOf(right, ...steps), ...columns),
-      result: columnsOf(rowsOf(result, ...rows), ...columns),
-      lowerOnly: triangles.result === 'lower' && !ofRows,
-    })
+  // A panel of columns packs only its own part of the right side.
+  const ofRows =
+    structured && machine.hasBlas
+      ? triangles.left !== undefined || triangles.result === 'upper'
+      : !structured && rows >= columns
+  const [[first], length] = ofRows ? [product.rows, rows] : [product.columns, columns]
+  const [work, unit] = [rows * columns * depth, unitOf(machine)]
+  const narrow = Math.max(1, Math.min(Math.floor(length / (2 * unit)), Math.max(8, Math.round(length / 128)), most))
+  const count = machine.hasBlas ? narrow : Math.min(narrow, Math.ceil(work / machine.leastWork / 2) || 1)
+  const pieces = (structured ? cut(length, count, unit) : cutSide(machine, length, work)).map(([start, end]) => {
+    const panel: Span = [first + start, first + end]
+    const part = partOfProduct(product, ofRows ? panel : product.rows, ofRows ? product.columns : panel)
+    return machine.piece((worker) => worker.multiply(part))
   })
   return work < 2 * machine.leastWork ? [pieces.flat()] : pieces
 }

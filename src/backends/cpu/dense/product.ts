@@ -1,93 +1,82 @@
-import type { Call } from '../jobs.js'
-import { blockDepth, blockRowBytes } from './kernels/layout.js'
-import { kernelCall } from './kernels/module.js'
-import { columnsOf, rowsOf, transposeOf, type View } from './view.js'
+import { backwards, type Span, transposeOf, upsideDown } from '../../../compiler/matrix.js'
+import type { Triangle, Triangles } from '../../../compiler/plan.js'
+import { opposite } from '../../../compiler/regions.js'
+import type { Operand } from './kernels/kernel.js'
+import type { Mode } from './kernels/tiles.js'
 
-/** result = sign · left · right, added to the old result when accumulating. */
+/** A part of result = left · right, or of its sum with or difference from the old result. */
 export interface Product {
-  readonly left: View
-  readonly right: View
-  /** Has contiguous rows, or contiguous columns unless `lowerOnly`. */
-  readonly result: View
-  readonly sign: 1 | -1
-  readonly accumulate: boolean
-  /** Anything may be left above the diagonal of the result. */
-  readonly lowerOnly: boolean
+  readonly left: Operand
+  readonly right: Operand
+  readonly result: Operand
+  readonly mode: Mode
+  /** Anything may be left in the part outside the result's triangle. */
+  readonly triangles: Triangles
+  /** The part of the result that is made. */
+  readonly rows: Span
+  readonly columns: Span
 }
 
-/** Plans the calls that compute a product. */
-export type Multiply = (product: Product) => Call[]
+/** The stride along an axis of length one means nothing, so such an axis counts as contiguous. */
+const tidy = (of: Operand): Operand =>
+  of.rows > 1 && of.columns > 1
+    ? of
+    : { ...of, rowStride: of.rows === 1 ? 1 : of.rowStride, columnStride: of.columns === 1 ? 1 : of.columnStride }
+
+/** A whole product. The rows or the depth of one without triangles may run backwards, and are then turned round. */
+export const productOf = (
+  { left, right, result }: Pick<Product, 'left' | 'right' | 'result'>,
+  mode: Mode,
+  triangles: Triangles = {},
+): Product => {
+  if (result.rowStride < 0) [left, result] = [upsideDown(left), upsideDown(result)]
+  if (right.rowStride < 0) [left, right] = [backwards(left), upsideDown(right)]
+  return {
+    left: tidy(left),
+    right: tidy(right),
+    result: tidy(result),
+    mode,
+    triangles,
+    rows: [0, result.rows],
+    columns: [0, result.columns],
+  }
+}
+
+const flip = (triangle: Triangle | undefined): Triangle | undefined => triangle && opposite[triangle]
 
 /** The same product, as resultᵀ = rightᵀ · leftᵀ. */
-export const transposedProduct = (product: Product): Product => ({
-  ...product,
-  left: transposeOf(product.right),
-  right: transposeOf(product.left),
-  result: transposeOf(product.result),
+export const transposedProduct = ({ left, right, result, mode, triangles, rows, columns }: Product): Product => ({
+  left: transposeOf(right),
+  right: transposeOf(left),
+  result: transposeOf(result),
+  mode,
+  triangles: { left: flip(triangles.right), right: flip(triangles.left), result: flip(triangles.result) },
+  rows: columns,
+  columns: rows,
 })
 
-/** Plans a product with one column, if its layout suits the matrix-vector kernels. */
-const multiplyVector = (bytes: number, product: Product): Call[] | undefined => {
-  const { left, right, result, sign, accumulate } = product
-  if (result.columns !== 1 || result.rowBytes !== bytes || right.rowBytes !== bytes) return undefined
-  const [contiguousRows, contiguousColumns] = [left.columnBytes === bytes, left.rowBytes === bytes]
-  if (!contiguousRows && !contiguousColumns) return undefined
-  const byRows = contiguousRows && (!contiguousColumns || left.columns >= left.rows)
-  const [kernel, stride] = byRows ? (['dotRows', left.rowBytes] as const) : (['addColumns', left.columnBytes] as const)
-  const add = kernelCall(kernel, left.rows, left.columns, left.address, stride, right.address, result.address, sign)
-  return accumulate ? [add] : [kernelCall('clear', result.rows, result.address), add]
+export const lengthOf = ([start, end]: Span): number => end - start
+
+export const sidesOf = ({ left, rows, columns }: Product): [rows: number, depth: number, columns: number] => [
+  lengthOf(rows),
+  left.columns,
+  lengthOf(columns),
+]
+
+/** Those of some columns that some rows reach within a triangle. */
+export const reach = ([start, end]: Span, triangle: Triangle | undefined, columns: Span): Span => {
+  const [first, last] = columns
+  if (triangle === 'lower') return [first, Math.max(first, Math.min(last, end))]
+  return triangle === 'upper' ? [Math.min(last, Math.max(first, start)), last] : columns
 }
 
-const multiplyBlock = ({ left, right, result, sign, accumulate, lowerOnly }: Product): Call =>
-  kernelCall(
-    'multiplyBlock',
-    result.rows,
-    result.columns,
-    left.columns,
-    left.address,
-    left.rowBytes,
-    left.columnBytes,
-    right.address,
-    right.rowBytes,
-    right.columnBytes,
-    result.address,
-    result.rowBytes,
-    sign,
-    accumulate ? 1 : 0,
-    lowerOnly ? 1 : 0,
-  )
+/** Those of some steps of the depth whose terms are not all zero, for a block of the result. */
+export const stepsFor = ({ left, right }: Triangles, rows: Span, columns: Span, steps: Span): Span =>
+  reach(rows, left, reach(columns, flip(right), steps))
 
-/** Cuts the right side into blocks that fit the cache. */
-const multiplyBlocks = (bytes: number, product: Product): Call[] => {
-  const { left, right, result, accumulate, lowerOnly } = product
-  const width = blockRowBytes / bytes
-  const calls: Call[] = []
-  for (let column = 0; column < result.columns; column += width) {
-    const firstRow = lowerOnly ? column : 0
-    // An empty sum still takes one block, which writes the zeros.
-    for (let step = 0; step < Math.max(left.columns, 1); step += blockDepth) {
-      const block = {
-        ...product,
-        left: columnsOf(rowsOf(left, firstRow), step, step + blockDepth),
-        right: columnsOf(rowsOf(right, step, step + blockDepth), column, column + width),
-        result: columnsOf(rowsOf(result, firstRow), column, column + width),
-        accumulate: accumulate || step > 0,
-      }
-      calls.push(multiplyBlock(block))
-    }
-  }
-  return calls
-}
-
-/** Products in WebAssembly, for operands with any strides. */
-export const kernelMultiply =
-  (bytes: number): Multiply =>
-  (product) => {
-    if (product.result.rows === 0 || product.result.columns === 0) return []
-    const transposed = transposedProduct(product)
-    return (
-      multiplyVector(bytes, product) ??
-      multiplyVector(bytes, transposed) ??
-      multiplyBlocks(bytes, product.result.columnBytes === bytes ? product : transposed)
-    )
-  }
+/** A part of a product, less the rows and columns that lie wholly outside the result's triangle. */
+export const partOfProduct = (product: Product, rows: Span, columns: Span): Product => ({
+  ...product,
+  rows: reach(columns, flip(product.triangles.result), rows),
+  columns: reach(rows, product.triangles.result, columns),
+})

@@ -1,21 +1,13 @@
+import type { Matrix } from '../../../compiler/matrix.js'
 import type { Triangles } from '../../../compiler/plan.js'
-import type { WrittenFunction } from '../function-writer.js'
 import type { Job } from '../jobs.js'
+import type { Kernels } from './kernels/kernel.js'
 import type { SystemBlas } from './system-blas.js'
-
-/** A matrix in WebAssembly memory. `address` is in bytes (up to 2³²); strides are in numbers. */
-export interface Matrix {
-  readonly address: number
-  readonly rows: number
-  readonly columns: number
-  readonly rowStride: number
-  readonly columnStride: number
-}
 
 /**
  * Plans dense linear algebra as jobs, one at a time, since a large matrix takes long to plan.
  * Each routine takes a batch of equally shaped problems, one list entry each.
- * Every matrix is row-major and contiguous, except the operands of `matmul`, which may have any strides, 0 included.
+ * Every matrix has contiguous rows, except those of `matmul`, which may have any strides, and its operands 0 too.
  */
 export interface DenseRoutines {
   /** result = left · right. The result overlaps neither operand, and its old contents are ignored. */
@@ -32,12 +24,14 @@ export interface DenseRoutines {
   invert(factors: readonly Matrix[], lowerOnly?: boolean): Iterable<Job>
 }
 
-/** An implementation of the routines for one precision. */
+/** The routines of one program. */
 export interface DenseLibrary extends DenseRoutines {
-  /** The system library whose `gemm` the jobs call, beside the WebAssembly kernels. */
+  /** The same routines for one thread, with nothing cut for others. */
+  readonly alone: DenseRoutines
+  /** The system library whose `gemm` the jobs call, beside the kernels. */
   readonly blas: SystemBlas | undefined
   /** The functions that the jobs so far call, which belong to the program. */
-  readonly kernels: { readonly functions: readonly WrittenFunction[] }
-  /** Up to this many multiplications, code written for one product is faster than `matmul`. */
+  readonly kernels: Kernels
+  /** Up to this many multiplications, a product is worth neither a BLAS nor several threads. */
   readonly smallProduct: number
 }

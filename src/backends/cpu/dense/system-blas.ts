@@ -63,8 +63,7 @@ const bind = (koffi: Koffi, file: string, precision: Precision): SystemBlas => {
   }
 }
 
-/** The first system library that loads, if there is one and the host can call it. */
-export const loadSystemBlas = async (precision: Precision): Promise<SystemBlas | undefined> => {
+const find = async (precision: Precision): Promise<SystemBlas | undefined> => {
   const koffi = await loadKoffi()
   if (!koffi) return undefined
   for (const file of candidates[process.platform] ?? unixCandidates) {
@@ -73,3 +72,9 @@ export const loadSystemBlas = async (precision: Precision): Promise<SystemBlas |
   }
   return undefined
 }
+
+const found: Partial<Record<Precision, Promise<SystemBlas | undefined>>> = {}
+
+/** The first system library that loads, if there is one and the host can call it. */
+export const loadSystemBlas = (precision: Precision): Promise<SystemBlas | undefined> =>
+  (found[precision] ??= find(precision))

@@ -1,9 +1,11 @@
+import type { Matrix } from '../../../compiler/matrix.js'
 import { arrayOf, bytesPerNumber, type Precision } from '../../../precision.js'
-import { compileKernels, instantiate } from '../instance.js'
 import { atAddress } from './blas.js'
 import { type Job, runPiece } from '../jobs.js'
+import type { Printer } from '../printer.js'
+import { loadDenseLibrary } from './index.js'
 import { scratchBytes } from './kernels/layout.js'
-import type { DenseLibrary, DenseRoutines, Matrix } from './routines.js'
+import type { DenseRoutines } from './routines.js'
 
 /** The entries of a matrix, by row and column. */
 export type Entries = (row: number, column: number) => number
@@ -19,26 +21,32 @@ export interface Workspace {
   readonly routines: DenseRoutines
   store(rows: number, columns: number, entries: Entries, strides?: readonly [number, number]): StoredMatrix
   /** Runs jobs, the pieces of each from last to first, and throws if they changed any byte outside the scratch area and the given matrices. */
-  run(jobs: Iterable<Job>, written: readonly Matrix[]): void
+  run(jobs: Iterable<Job>, written: readonly Matrix[]): Promise<void>
   /** Forgets all matrices. */
   reset(): void
 }
 
 const pageBytes = 2 ** 16
 const guardBytes = 256
+const constantBytes = 2 ** 16
 const matrixBytes = 2 ** 24 + 2 ** 21
 
 /** Guard bytes read as NaN in both precisions, so a stray read shows as well as a stray write. */
 const guard = 0xff
 
-export const createWorkspace = async (library: DenseLibrary, precision: Precision, start = 0): Promise<Workspace> => {
+export const createWorkspace = async (
+  printer: Printer,
+  precision: Precision,
+  blas: boolean,
+  start = 0,
+): Promise<Workspace> => {
+  const library = await loadDenseLibrary(precision, blas, printer.target)
   const bytes = bytesPerNumber[precision]
   const first = start + scratchBytes
-  const memory = new WebAssembly.Memory({ initial: Math.ceil((first + matrixBytes) / pageBytes) })
+  const memory = new WebAssembly.Memory({ initial: Math.ceil((first + matrixBytes + constantBytes) / pageBytes) })
   const area = Buffer.from(memory.buffer, first, matrixBytes).fill(guard)
   new Uint8Array(memory.buffer, start, scratchBytes).fill(guard)
   let used = guardBytes
-  const functions = await instantiate([await compileKernels(precision, false)], memory, start, library.blas)
   return {
     routines: library,
     store: (rows, columns, entries, [rowStride, columnStride] = [columns, 1]) => {
@@ -55,14 +63,25 @@ export const createWorkspace = async (library: DenseLibrary, precision: Precisio
         (row, column) =>
           source[row * rowStride + column * columnStride]
       const snapshot = (): Entries => reader(numbers.slice())
-      return { address, rows, columns, rowStride, columnStride, at: reader(numbers), snapshot }
+      return { address: address / bytes, rows, columns, rowStride, columnStride, at: reader(numbers), snapshot }
     },
-    run: (jobs, written) => {
+    run: async (planned, written) => {
+      const jobs = library.blas ? atAddress([...planned], library.blas.addressOf(memory)) : [...planned]
+      const names = new Set(jobs.flat(2).map(([name]) => name))
+      if (names.size === 0) return
+      const called = library.kernels.functions.filter(({ name }) => names.has(name))
+      const code = await (await printer.print(called, jobs, first + matrixBytes)).load(memory, start, library.blas)
       const expected = Buffer.from(area.subarray(0, used))
-      for (const job of library.blas ? atAddress([...jobs], library.blas.addressOf(memory)) : jobs)
-        for (const piece of job.toReversed()) runPiece(functions, piece)
-      for (const { address, rows, columns } of written)
-        area.copy(expected, address - first, address - first, address - first + rows * columns * bytes)
+      for (const job of code.jobs) for (const piece of job.toReversed()) runPiece(code.functions, piece)
+      code.release()
+      for (const { address, rows, columns, rowStride, columnStride } of written) {
+        const [runs, length] = columnStride === 1 ? [1, columns] : [columns, 1]
+        for (let row = 0; row < rows; row++)
+          for (let run = 0; run < runs; run++) {
+            const offset = (address + row * rowStride + run * columnStride) * bytes - first
+            area.copy(expected, offset, offset, offset + length * bytes)
+          }
+      }
       if (!expected.equals(area.subarray(0, used))) throw new Error('A call wrote outside its result.')
     },
     reset: () => {

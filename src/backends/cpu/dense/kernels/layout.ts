@@ -1,30 +1,28 @@
-import { vectorBytes } from './text.js'
+/** The first-level cache of nearly every recent core. */
+export const nearCacheBytes = 2 ** 15
 
-/** A tile of a product stays in registers: 8 sums, 2 vectors of the right side and a broadcast fit into 16. */
-export const tileRows = 4
-export const tileVectors = 2
-
-/** A packed block of the right side takes 512 KiB, to stay in the second-level cache. */
+/** The most terms of a product's sums that one pass takes, and the most rows of one substitution. */
 export const blockDepth = 256
-export const blockRowBytes = 2048
 
-/** Substitution carries this many independent sums, to hide the latency of an addition. */
-export const stripVectors = 4
+/** A packed block of the right side, which stays in the second-level cache. */
+export const packedBytes = 2 ** 18
 
-/** The most rows that one substitution takes. */
-export const substitutionRows = 16
+/** The most rows of a matrix that is factorised or inverted without being cut. */
+export const leafRows = 64
 
-const tileBytes = tileRows * tileVectors * vectorBytes
-const packedLeftBytes = tileRows * blockDepth * Float64Array.BYTES_PER_ELEMENT
-const stripBytes = substitutionRows * stripVectors * vectorBytes
+/** The most bytes in a row of a packed strip or of a substitution's panel. */
+const widestRow = 256
 
-/** Where each buffer starts in the working memory. */
+const reciprocals = blockDepth * widestRow
+const leaf = reciprocals + blockDepth * Float64Array.BYTES_PER_ELEMENT
+
+/** Where each buffer starts in a thread's scratch area, in bytes. */
 export const offsets = {
-  tile: 0,
-  packedLeft: tileBytes,
-  strip: tileBytes + packedLeftBytes,
-  packedRight: tileBytes + packedLeftBytes + stripBytes,
+  strip: 0,
+  reciprocals,
+  leaf,
+  packed: leaf + leafRows ** 2 * Float64Array.BYTES_PER_ELEMENT,
 } as const
 
-/** The working memory of one thread, whatever the sizes of the matrices. */
-export const scratchBytes = offsets.packedRight + blockDepth * blockRowBytes
+/** The working memory of one thread, whatever the sizes of the matrices. The last panel and vector may overhang. */
+export const scratchBytes = offsets.packed + packedBytes + 2 ** 13

@@ -1,0 +1,171 @@
+import { partOf, type Span, spansOf } from '../../../compiler/matrix.js'
+import { multiplyDots } from './kernels/dots.js'
+import { type Caller, stridesOf } from './kernels/kernel.js'
+import { blockDepth, nearCacheBytes, offsets, packedBytes } from './kernels/layout.js'
+import { multiplyTiles } from './kernels/tiles.js'
+import { pack, type Panels, panelsOf, roundUp } from './packing.js'
+import { lengthOf, type Product, reach, sidesOf, stepsFor, transposedProduct } from './product.js'
+import { chooseTiling, evenRuns, type Run, stepWork, tileRows } from './tiling.js'
+
+/** One way to make a product. */
+interface Method {
+  readonly work: number
+  call(): void
+}
+
+const storeWork = ({ target, lanes }: Caller, { result }: Product): number =>
+  result.columnStride === 1 ? 2 : 2 * lanes * target.laneCost
+
+/** Calls the tiles of some panels, which start at `column` and hold `steps`, in bands that follow the triangles. */
+const sweep = (
+  caller: Caller,
+  product: Product,
+  panels: Panels,
+  column: number,
+  steps: Span,
+  isFirst: boolean,
+): void => {
+  const { target, lanes, width } = caller
+  const { left, result, triangles, rows } = product
+  const { columns, rowStride: rightStep } = panels.first
+  const height = tileRows(target, Math.ceil(columns / lanes))
+  const mode = isFirst || product.mode !== 'set' ? product.mode : 'add'
+  const isScattered = left.rowStride === 1 && left.columnStride * lengthOf(steps) * width > nearCacheBytes / 2
+  const packsLeft = isScattered && left.columnStride * width > 64 && panels.count >= 4 && !triangles.right
+  const prefetches = result.columnStride === 1 && result.rows * result.rowStride * width > target.ownCacheBytes / 2
+
+  const callTiles = (band: Span, [first, last, ...some]: readonly number[]): void => {
+    const terms: Span = [some[0], some[1]]
+    if (first === last || (lengthOf(terms) === 0 && mode !== 'set')) return
+    const right = {
+      ...panels.first,
+      address: panels.first.address + first * panels.step + (terms[0] - steps[0]) * rightStep,
+    }
+    for (const { start, size, count } of evenRuns(...band, height))
+      caller.call(
+        multiplyTiles,
+        {
+          rows: size,
+          columns,
+          left: stridesOf(left),
+          result: stridesOf(result),
+          mode,
+          rightStep,
+          packsLeft,
+          prefetches,
+        },
+        [count, last - first, lengthOf(terms), panels.step * width],
+        [partOf(left, [start, start], terms), right, partOf(result, [start, start], [column + first * columns, 0])],
+      )
+  }
+
+  const bandRows =
+    triangles.left || triangles.result ? height * Math.min(4, Math.ceil(result.rows / 256)) : lengthOf(rows)
+  for (const [first, last] of spansOf(panels.count, triangles.right ? 1 : panels.count)) {
+    const across: Span = [column + first * columns, column + last * columns]
+    /** The panels and the steps that a band needs. */
+    const needsOf = (top: number): number[] => {
+      const band: Span = [top, Math.min(rows[1], top + bandRows)]
+      const [start, end] = reach(band, triangles.result, across)
+      const needed = [Math.floor((start - column) / columns), Math.ceil((end - column) / columns)]
+      return [...needed, ...stepsFor(triangles, band, across, steps)]
+    }
+    for (let top = rows[0], bottom = top; top < rows[1]; top = bottom) {
+      const needs = needsOf(top)
+      do bottom += bandRows
+      while (bottom < rows[1] && needsOf(bottom).every((value, place) => value === needs[place]))
+      callTiles([top, Math.min(bottom, rows[1])], needs)
+    }
+  }
+}
+
+/** Where few rows read a large right side once, so many of its rows are read side by side that the processor sees each. */
+const streams = 16
+
+/** Vectors along the result's rows. The right side goes in blocks that fit the cache, packed where that pays. */
+const byTiles = (caller: Caller, product: Product): Method => {
+  const { target, lanes, width } = caller
+  const { right, triangles, columns } = product
+  const sides = sidesOf(product)
+  const [rows, depth, length] = sides
+  const tiling = chooseTiling(target, lanes, sides, storeWork(caller, product), rows <= 2 ? 8 : 4)
+  const spread = Math.min(depth, blockDepth) * right.rowStride * width
+  const packs = right.columnStride !== 1 || (rows >= 32 && spread > nearCacheBytes)
+  const packWork =
+    right.columnStride === 1 ? 2 : right.rowStride === 1 ? 2 + Math.log2(lanes) : 2 * lanes * target.laneCost
+  const isStreamed = !packs && rows <= 4 && length * width >= 1024 && spread > target.ownCacheBytes / 2
+  const share = triangles.left || triangles.right || triangles.result ? 0.6 : 1
+
+  const multiplyPanels = ({ start, size, count }: Run, steps: Span): void => {
+    const panelBytes = roundUp(Math.max(1, lengthOf(steps)), lanes) * roundUp(size, lanes) * width
+    const blocks = isStreamed ? 1 : Math.ceil(count / Math.floor(packedBytes / panelBytes))
+    for (const [first, last] of spansOf(count, Math.ceil(count / blocks))) {
+      const across: Span = [columns[0] + start + first * size, columns[0] + start + last * size]
+      const panels = panelsOf(partOf(right, steps, across), size)
+      sweep(
+        caller,
+        product,
+        packs ? pack(caller, panels, offsets.packed) : panels,
+        across[0],
+        steps,
+        steps[0] === needed[0],
+      )
+    }
+  }
+  const needed = stepsFor(triangles, product.rows, columns, [0, depth])
+  return {
+    work: share * tiling.work + (packs ? depth * Math.ceil(length / lanes) * packWork + 8 * target.loopCost : 0),
+    call: () => {
+      const count = Math.ceil(lengthOf(needed) / (isStreamed ? streams : blockDepth))
+      // An empty sum still takes one block, which writes the zeros.
+      const blocks = count === 0 ? [[0, 0]] : spansOf(lengthOf(needed), Math.ceil(lengthOf(needed) / count))
+      for (const [start, end] of blocks)
+        for (const run of tiling.panels) multiplyPanels(run, [needed[0] + start, needed[0] + end])
+    },
+  }
+}
+
+/** Vectors along the depth, for a right side that stays in the nearest cache or is read once. */
+const byDots = (caller: Caller, product: Product): Method | undefined => {
+  const { target, lanes, width } = caller
+  const { left, right, result, mode } = product
+  const [rows, depth, columns] = sidesOf(product)
+  const breadth = rows === 1 ? 8 : 4
+  const strips = evenRuns(...product.rows, tileRows(target, breadth))
+  const isReadOnce = strips.length === 1 && strips[0].count === 1
+  if (left.columnStride !== 1 || right.rowStride !== 1) return undefined
+  if (!isReadOnce && depth * columns * width > nearCacheBytes) return undefined
+  const tiles = strips.flatMap((strip) => evenRuns(...product.columns, breadth).map((panel) => [strip, panel]))
+  const tileWork = (height: number, size: number): number =>
+    Math.ceil(depth / lanes) * stepWork(height, size) +
+    height * (2 * (size + Math.log2(lanes)) + storeWork(caller, product)) +
+    3 * target.loopCost
+  return {
+    work: tiles.reduce(
+      (total, [strip, panel]) => total + strip.count * panel.count * tileWork(strip.size, panel.size),
+      0,
+    ),
+    call: () => {
+      const strides = { left: stridesOf(left), rightColumn: right.columnStride, result: stridesOf(result) }
+      for (const [strip, panel] of tiles) {
+        const [down, across] = [strip, panel].map(({ start }): Span => [start, start])
+        caller.call(
+          multiplyDots,
+          { rows: strip.size, columns: panel.size, ...strides, mode, rest: depth % lanes },
+          [strip.count, panel.count, Math.floor(depth / lanes)],
+          [partOf(left, down, [0, 0]), partOf(right, [0, 0], across), partOf(result, down, across)],
+        )
+      }
+    },
+  }
+}
+
+/** A product by kernels, for any strides, with vectors along whichever of its three sides takes the least work. */
+export const multiply = (caller: Caller, product: Product): void => {
+  const [rows, depth, columns] = sidesOf(product)
+  if (rows === 0 || columns === 0 || (depth === 0 && product.mode !== 'set')) return
+  const methods = [product, transposedProduct(product)].flatMap((one) =>
+    [byTiles(caller, one), byDots(caller, one) ?? []].flat(),
+  )
+  methods.reduce((best, method) => (method.work < best.work ? method : best)).call()
+}
