@@ -4,6 +4,8 @@ export type Shape = readonly number[]
 
 // These run mostly before V8 has optimised them, where plain loops are several times as fast as callbacks.
 export const range = (count: number): number[] => {
+  // An absurd count must fail at once, and not by filling the heap.
+  if (count > 2 ** 20) return Array.from({ length: count }, (_, index) => index)
   const numbers: number[] = []
   for (let index = 0; index + 1 <= count; index++) numbers.push(index)
   return numbers
