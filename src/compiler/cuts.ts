@@ -2,7 +2,7 @@ import { append, lookup } from '../../dsl/lookup.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { multiplicationsOf, stepOverhead, workOf } from './costs.js'
 import { DisjointSets } from './disjoint-sets.js'
-import { type Access, type Step, type Storage, touchedBy, writesOf } from './plan.js'
+import { type Access, readsOf, type Step, type Storage, writesOf } from './plan.js'
 import { dimensionsOf, footprintOf, type Space, spaceOf, spanOf } from './spaces.js'
 import type { TypedTarget } from './target.js'
 
@@ -37,7 +37,7 @@ const fewBlocks = 8
 /** A step of this many pieces' work that cannot be cut is left to its own routine. */
 const mostUncutPieces = 16
 
-/** A step touches a storage that the step at an earlier place writes. */
+/** A step reads a storage that the step at an earlier place writes. Two writers of one storage keep apart, or are alone. */
 interface Need {
   readonly needed: number
   readonly storage: Storage
@@ -47,7 +47,7 @@ export const needsOf = (steps: readonly Step[]): Need[][] => {
   const writers = new Map<Storage, Need[]>()
   return steps.map((step, place) => {
     const needs: Need[] = []
-    touchedBy(step).forEach((storage) => writers.get(storage)?.forEach((need) => needs.push(need)))
+    readsOf(step).forEach((storage) => writers.get(storage)?.forEach((need) => needs.push(need)))
     writesOf(step).forEach((storage) => append(writers, storage, { needed: place, storage }))
     return needs
   })
@@ -146,9 +146,16 @@ export const chooseCuts = (steps: readonly Step[], target: TypedTarget): Task[] 
     return space !== undefined && canCut(steps[place], space, axis, target)
   })
 
-  /** A short axis makes few blocks, and one that is reduced over needs partial sums. */
-  const meritOf = ({ extents, writes }: Space, axis: number): number =>
-    Math.min(1, extents[axis] / (2 * fewBlocks)) * (writes.some(({ strides }) => strides[axis] === 0) ? 0.75 : 1)
+  /** A short axis makes few blocks, and the numbers that do not lie along it are handled again for each block. */
+  const meritOf = ({ extents, accesses }: Space, axis: number): number => {
+    let all = 0
+    let divided = 0
+    accesses.forEach((at) => {
+      all += footprintOf(at, extents)
+      if (at.strides[axis] !== 0) divided += footprintOf(at, extents)
+    })
+    return (Math.min(1, extents[axis] / (2 * fewBlocks)) * divided) / all
+  }
   const weights = new Map<number | undefined, number>()
   spaces.forEach((space, place) =>
     dimensions[place].forEach((dimension, axis, all) => {
