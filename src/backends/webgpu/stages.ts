@@ -1,6 +1,6 @@
 import { range } from '../../../dsl/tensor/shape.js'
 import { needsOf } from '../../compiler/cuts.js'
-import { type Step, writesOf } from '../../compiler/plan.js'
+import { readsOf, type Step, writesOf } from '../../compiler/plan.js'
 
 /** A step that writes this many numbers fills a GPU alone, and running it early would only raise the peak of memory. */
 const largeSize = 2 ** 22
@@ -13,7 +13,10 @@ const kindOf = (step: Step): string =>
  * ready step with the longest chain after it decides the kind, and all ready steps of that kind go with it.
  */
 export const stagesOf = (steps: readonly Step[]): Step[][] => {
-  const needs = needsOf(steps).map((needed) => [...new Set(needed.map(([place]) => place))])
+  const needs = needsOf(steps).map((needed, place) => {
+    const read = new Set(readsOf(steps[place]))
+    return [...new Set(needed.flatMap(({ needed: writer, storage }) => (read.has(storage) ? writer : [])))]
+  })
   const readers = steps.map((): number[] => [])
   const chains = steps.map(() => 0)
   for (const place of range(steps.length).reverse()) {
