@@ -13,7 +13,7 @@ const wordsOf = (start: number, bytes: number): number => ((1 << (bytes / 4)) - 
 
 /** The longest run of up to 16 bytes that starts at a multiple of its length, which one instruction can move. */
 const runAt = (start: number, bytes: number): number =>
-  [partBytes, 8].find((run) => start % run === 0 && run <= bytes) ?? 4
+  start % partBytes === 0 && bytes >= partBytes ? partBytes : start % 8 === 0 && bytes >= 8 ? 8 : 4
 
 const maskOf = ({ code, constant }: Machine, bits: number): Masking => {
   code.emit(
@@ -25,14 +25,15 @@ const maskOf = ({ code, constant }: Machine, bits: number): Masking => {
 }
 
 /** A partial vector is read in the runs that `save` writes, so that the processor can forward them from one to the other. */
-const load: Printer<[Integer]> = (machine, { result, operands, numbers: [address, count] }) => {
+const load: Printer<[Integer]> = (machine, { result, operands, numbers }) => {
   const { code, vectors, width } = machine
-  const [memory, bytes] = [reach(machine, address, operands[0]), count * width]
+  const memory = reach(machine, numbers[0], operands[0])
+  const bytes = numbers[1] * width
   const target = vectors.target(result, [])
   if (bytes === target.bytes) return code.emit('vmovups', target, memory(0))
   if (machine.hasMasks) {
     code.emit(broadcasts[width], target, memory(0))
-    return count > 1 ? code.emit('vmovups', target, memory(0), maskOf(machine, wordsOf(0, bytes))) : undefined
+    return bytes > width ? code.emit('vmovups', target, memory(0), maskOf(machine, wordsOf(0, bytes))) : undefined
   }
   let start = runAt(0, bytes)
   code.emit(broadcasts[start], target, memory(0))
@@ -43,29 +44,34 @@ const load: Printer<[Integer]> = (machine, { result, operands, numbers: [address
   }
 }
 
-const loadLane: Printer<[Integer, Vector]> = (machine, { result, operands, numbers: [address, lane] }) => {
+const loadLane: Printer<[Integer, Vector]> = (machine, { result, operands, numbers }) => {
+  const { 0: address, 1: lane } = numbers
   const { code, vectors, width } = machine
   const memory = reach(machine, address, operands[0])
   if (machine.hasMasks)
     return code.emit(broadcasts[width], vectors.overwrite(result, operands[1]), memory(0), maskOf(machine, 1 << lane))
-  const [vector, loaded] = [vectors.read(operands[1]), vectors.temporary()]
+  const vector = vectors.read(operands[1])
+  const loaded = vectors.temporary()
   code.emit(broadcasts[width], loaded, memory(0))
   code.emit('vblendps', vectors.target(result, operands), vector, loaded, wordsOf(lane * width, width))
 }
 
 /** AVX2's masked store is slow on some processors, so a partial vector is written in runs. */
-const save: Printer<[Integer, Vector]> = (machine, { operands, numbers: [address, stride, count, first] }) => {
+const save: Printer<[Integer, Vector]> = (machine, { operands, numbers }) => {
+  const { 0: address, 1: stride, 2: count, 3: first } = numbers
   const { code, vectors, width, hasMasks } = machine
   const memory = reach(machine, address, operands[0], count * stride * width)
   const vector = vectors.read(operands[1])
-  const [from, to] = [first * width, (first + count) * width]
+  const from = first * width
+  const to = from + count * width
   if (stride === 1 && to - from === vector.bytes) return code.emit('vmovups', memory(0), vector)
   if (stride === 1 && hasMasks && first === 0 && to > partBytes)
     return code.emit('vmovups', memory(0), vector, maskOf(machine, wordsOf(0, to)))
-  let [part, extracted, spare] = [xmm[vector.number], 0, undefined as Register | undefined]
-  for (let start = from, run; start < to; start += run) {
+  let part = xmm[vector.number]
+  for (let start = from, extracted = 0, spare: Register | undefined, run; start < to; start += run) {
     run = stride === 1 ? runAt(start, to - start) : width
-    const [index, within] = [Math.floor(start / partBytes), start % partBytes]
+    const index = Math.floor(start / partBytes)
+    const within = start % partBytes
     if (index !== extracted) {
       part = spare ??= xmm[vectors.temporary().number]
       code.emit(hasMasks ? 'vextractf32x4' : 'vextractf128', part, vector, (extracted = index))

@@ -1,25 +1,21 @@
 import type { Register as Value } from '../lines.js'
 import type { Memory, Register } from './encode.js'
 import type { Frame } from './frame.js'
-import type { Block } from './liveness.js'
+import type { Block, Life } from './liveness.js'
 
-/** What each machine register holds, and whether memory lacks that value. */
-export interface Assignment {
-  readonly holders: readonly (Value | undefined)[]
-  readonly unsaved: readonly boolean[]
-}
+/** The values that are in machine registers. */
+export type Assignment = readonly { readonly life: Life; readonly place: number; readonly isUnsaved: boolean }[]
 
 /**
  * Assigns the machine registers of one kind, line by line. When they run out, the value that is needed last goes to the
  * stack (Belady, 1966). A block ends with the assignment that it began with, and a loop begins with its busiest values.
  */
 export class Allocator {
-  private holders: (Value | undefined)[]
-  private unsaved: boolean[]
-  /** As bits, the registers that this line uses. */
+  private readonly lives: readonly Life[]
+  private readonly holders: (Life | undefined)[]
+  /** As bits, the registers that hold nothing, and those that this line uses. */
+  private empty: number
   private locked = 0
-  /** The register that each value had at the start of a block. */
-  private readonly preferred = new Map<Value, number>()
 
   constructor(
     private readonly kind: Value['kind'],
@@ -27,44 +23,51 @@ export class Allocator {
     private readonly frame: Frame,
     readonly move: (target: Register | Memory, source: Register | Memory) => void,
   ) {
-    this.holders = registers.map(() => undefined)
-    this.unsaved = registers.map(() => false)
+    this.lives = frame.liveness.lives
+    this.holders = new Array<undefined>(registers.length).fill(undefined)
+    this.empty = (2 ** registers.length - 1) | 0
   }
 
   holds(value: Value): boolean {
-    return this.holders.includes(value)
+    return this.lives[value.id].place >= 0
+  }
+
+  /** The value is in a register that this line's result may take. */
+  isSpent(value: Value): boolean {
+    const life = this.lives[value.id]
+    return life.place >= 0 && this.frame.isDone(life)
   }
 
   /** The value where it is. */
   source(value: Value): Register | Memory {
-    const place = this.holders.indexOf(value)
-    return place < 0 ? this.frame.home(value) : this.lock(place)
+    const life = this.lives[value.id]
+    return life.place < 0 ? this.frame.home(life) : this.lock(life.place)
   }
 
   /** The value in a register. */
   read(value: Value): Register {
-    const place = this.holders.indexOf(value)
-    return this.lock(place < 0 ? this.fetch(value, this.vacate(value)) : place)
+    const life = this.lives[value.id]
+    if (life.place < 0) this.fetch(life, this.vacate(life.preferred))
+    return this.lock(life.place)
   }
 
   /** A register for this line alone. */
   temporary(): Register {
-    return this.lock(this.vacate())
+    return this.lock(this.vacate(-1))
   }
 
   /** The register for a line's result, once its operands have theirs. It may be that of a donor which is done with. */
   target(result: Value, donors: readonly (Value | number)[]): Register {
-    let place = this.holders.indexOf(result)
-    const wanted = this.preferred.get(result) ?? -1
-    for (let each = 0; each < donors.length && place < 0; each++) {
+    const life = this.lives[result.id]
+    let place = life.place >= 0 ? life.place : this.isFree(life.preferred) ? life.preferred : -1
+    for (let each = 0; place < 0 && each < donors.length; each++) {
       const donor = donors[each]
-      const held = typeof donor === 'number' ? -1 : this.holders.indexOf(donor)
-      if (held >= 0 && (held === wanted || !this.isFree(wanted)) && this.frame.isDone(donor as Value)) place = held
+      if (typeof donor !== 'number' && donor.kind === this.kind && this.isSpent(donor))
+        place = this.lives[donor.id].place
     }
-    if (place < 0) place = this.vacate(result)
-    this.holders[place] = result
-    this.unsaved[place] = true
-    return this.lock(place)
+    this.assign(life, place < 0 ? this.vacate(-1) : place)
+    life.isUnsaved = true
+    return this.lock(life.place)
   }
 
   /** The result's register, holding `value`, for an instruction that overwrites an operand. */
@@ -77,7 +80,8 @@ export class Allocator {
 
   /** A variable where it is, for an instruction that changes it there. */
   change(variable: Value): Register | Memory {
-    return this.holds(variable) ? this.target(variable, []) : this.frame.home(variable)
+    this.lives[variable.id].isUnsaved = true
+    return this.source(variable)
   }
 
   /** Ends a line's hold on its registers. */
@@ -87,54 +91,61 @@ export class Allocator {
 
   /** Frees the register and the slot of a value that is done with. */
   release(value: Value): void {
-    if (!this.frame.isDone(value)) return
-    const place = this.holders.indexOf(value)
-    if (place >= 0) this.holders[place] = undefined
-    this.frame.forget(value)
+    const life = this.lives[value.id]
+    if (!this.frame.isDone(life)) return
+    if (life.place >= 0) this.drop(life)
+    if (life.home) this.frame.forget(life)
   }
 
   /** Before a call, which keeps no register. */
   evictAll(): void {
-    this.holders.forEach((_, place) => this.evict(place))
+    this.held().forEach((life) => this.evict(life))
   }
 
   /** Prepares for a block, and gives the assignment that `restore` must bring back at its end. */
   enter(block: Block, isLoop: boolean): Assignment {
     if (isLoop) this.arrangeFor(block)
-    this.holders.forEach((value, place) => {
-      if (!value) return
-      this.unsaved[place] ||= block.changed.has(value)
-      this.preferred.set(value, place)
+    return this.held().map((life) => {
+      life.preferred = life.place
+      return { life, place: life.place, isUnsaved: (life.isUnsaved ||= block.changed.has(life)) }
     })
-    return { holders: [...this.holders], unsaved: [...this.unsaved] }
   }
 
-  /** It leaves the processor's flags as they are. */
-  restore({ holders, unsaved }: Assignment): void {
-    this.holders.forEach((value, place) => value && !holders.includes(value) && this.evict(place))
-    const isWrong = (value: Value | undefined, place: number): boolean => !!value && this.holders[place] !== value
-    for (let wrong; (wrong = holders.findIndex(isWrong)) >= 0;) {
-      const free = holders.findIndex((value, place) => isWrong(value, place) && !this.holders[place])
+  restore(assignment: Assignment): void {
+    const kept = new Set(assignment.map(({ life }) => life))
+    this.held().forEach((life) => kept.has(life) || this.evict(life))
+    for (let wrong = assignment; (wrong = wrong.filter(({ life, place }) => life.place !== place)).length > 0;) {
+      const ready = wrong.filter(({ place }) => !this.holders[place])
+      ready.forEach(({ life, place }) => this.fetch(life, place))
       // Values that wait for one another's registers go through memory.
-      if (free < 0) this.evict(wrong)
-      else this.fetch(holders[free] as Value, free)
+      if (ready.length === 0) this.evict(this.holders[wrong[0].place] as Life)
     }
-    this.unsaved = [...unsaved]
+    assignment.forEach(({ life, isUnsaved }) => (life.isUnsaved = isUnsaved))
   }
 
   private arrangeFor({ outer, changed, pressure, calls }: Block): void {
+    if (calls) return this.evictAll()
     const count = this.registers.length
-    const weightOf = (value: Value): number => (outer.get(value) ?? 0) * (changed.has(value) ? 2 : 1)
-    const wanted = [...outer.keys()].filter(({ kind }) => kind === this.kind).sort((a, b) => weightOf(b) - weightOf(a))
-    const room = calls ? 0 : count - pressure[this.kind]
-    // An operand that stays in memory may need a register for a moment.
-    const fitting = wanted.length <= room ? room : room - 1
-    const kept = wanted.filter((value, rank) => rank < fitting || (!calls && changed.has(value) && rank < count / 2))
+    const room = count - pressure[this.kind]
+    let kept: Life[] = []
+    outer.forEach((_, life) => life.register.kind === this.kind && kept.push(life))
+    if (kept.length > room) {
+      const weightOf = (life: Life): number => (outer.get(life) ?? 0) * (changed.has(life) ? 2 : 1)
+      // An operand that stays in memory may need a register for a moment.
+      kept = kept
+        .sort((first, second) => weightOf(second) - weightOf(first))
+        .filter((life, rank) => rank < room - 1 || (changed.has(life) && rank < count / 2))
+    }
     let spare = room - kept.length - 2
-    this.holders.forEach((value, place) => {
-      if (value && !kept.includes(value) && (value.constant || spare-- <= 0)) this.evict(place)
-    })
-    for (const value of kept) if (!this.holds(value)) this.fetch(value, this.holders.indexOf(undefined))
+    this.held().forEach((life) => !kept.includes(life) && (life.register.constant || spare-- <= 0) && this.evict(life))
+    kept.forEach((life) => life.place < 0 && this.fetch(life, this.vacate(-1)))
+  }
+
+  private held(): Life[] {
+    const lives: Life[] = []
+    for (let bits = ~this.empty & ((2 ** this.registers.length - 1) | 0); bits !== 0; bits &= bits - 1)
+      lives.push(this.holders[31 - Math.clz32(bits & -bits)] as Life)
+    return lives
   }
 
   private lock(place: number): Register {
@@ -143,43 +154,52 @@ export class Allocator {
   }
 
   private isFree(place: number): boolean {
-    return place >= 0 && !this.holders[place] && !(this.locked & (1 << place))
+    return place >= 0 && (this.empty & ~this.locked & (1 << place)) !== 0
+  }
+
+  private assign(life: Life, place: number): void {
+    const holder = this.holders[place]
+    if (holder) holder.place = -1
+    this.holders[(life.place = place)] = life
+    this.empty &= ~(1 << place)
+  }
+
+  private drop(life: Life): void {
+    this.holders[life.place] = undefined
+    this.empty |= 1 << life.place
+    life.place = -1
   }
 
   /** Brings a value into an empty register, from memory or from another. */
-  private fetch(value: Value, place: number): number {
-    const from = this.holders.indexOf(value)
-    this.move(this.registers[place], from < 0 ? this.frame.home(value) : this.registers[from])
-    this.unsaved[place] = from >= 0 && this.unsaved[from]
-    if (from >= 0) this.holders[from] = undefined
-    this.holders[place] = value
-    return place
+  private fetch(life: Life, place: number): void {
+    this.move(this.registers[place], life.place < 0 ? this.frame.home(life) : this.registers[life.place])
+    if (life.place < 0) life.isUnsaved = false
+    else this.drop(life)
+    this.assign(life, place)
   }
 
-  private evict(place: number): void {
-    const value = this.holders[place]
-    if (value && this.unsaved[place]) this.move(this.frame.home(value), this.registers[place])
-    this.holders[place] = undefined
+  private evict(life: Life): void {
+    if (life.isUnsaved) this.move(this.frame.home(life), this.registers[life.place])
+    this.drop(life)
   }
 
-  /** An empty register, if possible the one that the value had before. */
-  private vacate(value?: Value): number {
-    const wanted = (value && this.preferred.get(value)) ?? -1
+  /** An empty register, if possible the one that is wanted. */
+  private vacate(wanted: number): number {
     if (this.isFree(wanted)) return wanted
-    const { holders, frame } = this
-    for (let place = holders.length - 1; place >= 0; place--) if (this.isFree(place)) return place
+    const free = this.empty & ~this.locked
+    if (free !== 0) return 31 - Math.clz32(free & -free)
     let best = -1
-    for (let place = 0, farthest = -1; place < holders.length; place++) {
+    for (let place = 0, farthest = -Infinity; place < this.holders.length; place++) {
       if (this.locked & (1 << place)) continue
-      const holder = holders[place] as Value
+      const life = this.holders[place] as Life
       // A value that memory has already costs no store.
-      const distance = (frame.nextTouch(holder) - frame.place) * (holder.constant ? 4 : this.unsaved[place] ? 1 : 2)
-      if (distance > farthest) {
-        best = place
-        farthest = distance
-      }
+      const cheapness = life.register.constant ? 4 : life.isUnsaved ? 1 : 2
+      const distance = (this.frame.nextTouch(life) - this.frame.place) * cheapness
+      if (distance <= farthest) continue
+      best = place
+      farthest = distance
     }
-    this.evict(best)
+    this.evict(this.holders[best] as Life)
     return best
   }
 }

@@ -7,23 +7,18 @@ export type Pair = readonly [Mnemonic, Mnemonic]
 
 export const pick = ({ width }: Machine, pair: Pair): Mnemonic => pair[width === 8 ? 0 : 1]
 
-/** Two operands, of which the second may stay in memory. */
-const operandsOf = (
-  { vectors }: Machine,
-  left: Value,
-  right: Value,
-  commutes: boolean,
-): [Register, Register | Memory] =>
-  commutes && !vectors.holds(left) && (vectors.holds(right) || left.constant)
-    ? [vectors.read(right), vectors.source(left)]
-    : [vectors.read(left), vectors.source(right)]
+/** Of two operands that commute, the second may stay in memory. */
+const swaps = ({ vectors }: Machine, left: Value, right: Value): boolean =>
+  !vectors.holds(left) && (vectors.holds(right) || left.constant !== undefined)
 
 const binary =
   (pair: Pair, order?: 'any' | 'reversed'): Printer =>
   (machine, { result, operands }) => {
-    const first = order === 'reversed' ? 1 : 0
-    const given = operandsOf(machine, operands[first], operands[1 - first], order === 'any')
-    machine.code.emit(pick(machine, pair), machine.vectors.target(result, operands), given[0], given[1])
+    const { code, vectors } = machine
+    const first = order === 'reversed' || (order === 'any' && swaps(machine, operands[0], operands[1])) ? 1 : 0
+    const left = vectors.read(operands[first])
+    const right = vectors.source(operands[1 - first])
+    code.emit(pick(machine, pair), vectors.target(result, operands), left, right)
   }
 
 const unary =
@@ -44,7 +39,8 @@ const compare = (machine: Machine, target: Register, left: Register, right: Regi
 const comparison =
   (predicate: number): Printer =>
   (machine, { result, operands }) => {
-    const [left, right] = operandsOf(machine, operands[0], operands[1], false)
+    const left = machine.vectors.read(operands[0])
+    const right = machine.vectors.source(operands[1])
     compare(machine, machine.vectors.target(result, operands), left, right, predicate)
   }
 
@@ -62,20 +58,18 @@ const fused = (stem: 'vfmadd' | 'vfnmadd'): Printer => {
     `${stem}${order}ps`,
   ])
   return (machine, { result, operands }) => {
-    const { vectors, frame } = machine
+    const { code, vectors } = machine
     let over = operands.lastIndexOf(result)
-    for (let place = 2; place >= 0 && over < 0; place--)
-      if (vectors.holds(operands[place]) && frame.isDone(operands[place])) over = place
+    for (let place = 2; place >= 0 && over < 0; place--) if (vectors.isSpent(operands[place])) over = place
     for (let place = 2; place >= 0 && over < 0; place--) if (!vectors.holds(operands[place])) over = place
-    const [a, b, c] = operands
-    const factor = over === 0 ? b : a
-    const isOnFactor = over === 0 || over === 1
-    const swaps = isOnFactor && !vectors.holds(factor) && (vectors.holds(c) || factor.constant !== undefined)
-    const given = !isOnFactor
-      ? operandsOf(machine, a, b, true)
-      : operandsOf(machine, swaps ? c : factor, swaps ? factor : c, false)
-    const name = pick(machine, !isOnFactor ? onSum : swaps ? onFactorFromMemory : onFactor)
-    machine.code.emit(name, vectors.overwrite(result, isOnFactor ? operands[over] : c), given[0], given[1])
+    if (over < 0) over = 2
+    const first = operands[over === 0 ? 1 : 0]
+    const second = operands[over === 2 ? 1 : 2]
+    const isSwapped = swaps(machine, first, second)
+    const left = vectors.read(isSwapped ? second : first)
+    const right = vectors.source(isSwapped ? first : second)
+    const name = pick(machine, over === 2 ? onSum : isSwapped ? onFactorFromMemory : onFactor)
+    code.emit(name, vectors.overwrite(result, operands[over]), left, right)
   }
 }
 

@@ -1,19 +1,21 @@
 import type { Line, Register } from '../lines.js'
 import { at, type Memory, rsp } from './encode.js'
-import { findLiveness, type Liveness } from './liveness.js'
+import { findLiveness, type Life, type Liveness } from './liveness.js'
+import { opensOrCloses } from './tidy.js'
 
 /** The stack pointer is a multiple of this within every function. */
 export const stackAlignment = 64
 
 const alignedTo = (bytes: number, unit: number): number => unit * Math.ceil(bytes / unit)
 
+/** Four bytes of the frame. */
+export const wordAt = (offset: number): Memory => ({ ...at(rsp, offset), bytes: 4 })
+
 /** The line that is being printed, what is needed after it, and the slots on the stack of what is not in a register. */
 export class Frame {
   place = -1
   readonly liveness: Liveness
   private bytes: number
-  private readonly cursors: Int32Array
-  private readonly slots: (Memory | undefined)[]
   private readonly spare: Record<Register['kind'], Memory[]> = { vector: [], integer: [] }
 
   /** The frame starts with room for the arguments of a call, in which one line may also keep a vector. */
@@ -24,8 +26,6 @@ export class Frame {
     private readonly constantAt: (constant: NonNullable<Register['constant']>) => Memory,
   ) {
     this.liveness = findLiveness(lines, registers)
-    this.cursors = new Int32Array(registers.length)
-    this.slots = new Array<Memory | undefined>(registers.length).fill(undefined)
     this.bytes = lines.reduce((most, { operands }) => Math.max(most, 4 * operands.length), vectorBytes)
   }
 
@@ -34,34 +34,35 @@ export class Frame {
     return alignedTo(this.bytes + 8, stackAlignment) - 8
   }
 
-  /** The next line after this one that touches a register, or Infinity. */
-  nextTouch({ id }: Register): number {
-    const touches = this.liveness.touches[id]
-    while (this.cursors[id] < touches.length && touches[this.cursors[id]] <= this.place) this.cursors[id]++
-    return this.cursors[id] < touches.length ? touches[this.cursors[id]] : Infinity
+  /** The next line after this one that touches a register, or −1. */
+  nextTouch(life: Life): number {
+    const { touches } = life
+    while (life.cursor < touches.length && touches[life.cursor] <= this.place) life.cursor++
+    return life.cursor < touches.length ? touches[life.cursor] : -1
   }
 
   /** Nothing after this line reads what the register now holds. */
-  isDone(register: Register): boolean {
-    const next = this.nextTouch(register)
-    if (next === Infinity || !register.isVariable) return next === Infinity
-    const [{ result, operands }, { enclosing }] = [this.lines[next], this.liveness]
-    const { operation } = this.lines[this.place]
-    const isPlain = operation !== 'repeat' && operation !== 'when' && operation !== 'end'
-    return isPlain && result === register && !operands.includes(register) && enclosing[next] === enclosing[this.place]
+  isDone(life: Life): boolean {
+    const { register, touches } = life
+    if (touches.length === 0 || touches[touches.length - 1] <= this.place) return true
+    if (!register.isVariable) return false
+    const next = this.nextTouch(life)
+    const { result, operands } = this.lines[next]
+    if (result !== register || operands.includes(register) || opensOrCloses(this.lines[this.place])) return false
+    return this.liveness.enclosing[next] === this.liveness.enclosing[this.place]
   }
 
   /** Where a register's value lies in memory. */
-  home({ id, kind, constant }: Register): Memory {
-    return (this.slots[id] ??= constant ? this.constantAt(constant) : (this.spare[kind].pop() ?? this.newSlot(kind)))
+  home(life: Life): Memory {
+    const { kind, constant } = life.register
+    return (life.home ??= constant ? this.constantAt(constant) : (this.spare[kind].pop() ?? this.newSlot(kind)))
   }
 
   /** Frees the slot of a register that no later line touches. */
-  forget(register: Register): void {
-    const slot = this.slots[register.id]
-    if (!slot || register.constant || this.nextTouch(register) !== Infinity) return
-    this.spare[register.kind].push(slot)
-    this.slots[register.id] = undefined
+  forget(life: Life): void {
+    if (!life.home || life.register.constant || this.nextTouch(life) >= 0) return
+    this.spare[life.register.kind].push(life.home)
+    life.home = undefined
   }
 
   private newSlot(kind: Register['kind']): Memory {
@@ -70,6 +71,3 @@ export class Frame {
     return kind === 'vector' ? at(rsp, this.bytes - bytes) : wordAt(this.bytes - bytes)
   }
 }
-
-/** Four bytes of the frame. */
-export const wordAt = (offset: number): Memory => ({ ...at(rsp, offset), bytes: 4 })

@@ -1,45 +1,56 @@
 import type { Integer, Register as Value } from '../lines.js'
-import { at, general32, general64, rdx, rsp, xmm, ymm } from './encode.js'
+import { at, general32, general64, type Memory, rdx, type Register, xmm, ymm } from './encode.js'
 import { wordAt } from './frame.js'
 import { eax, integerOperand, type Machine, type Printer } from './machine.js'
 
 type Source = ReturnType<typeof integerOperand>
 
-/** An operation that starts with its left operand in eax, and leaves its result there. */
-const inAccumulator =
-  (write: (machine: Machine, right: Source) => void): Printer<Integer[]> =>
+/** An operation that replaces its left operand by its result: in the result's own register where it can, or else in eax. */
+const inPlace =
+  (write: (machine: Machine, left: Register, right: Source) => void, needsEax: boolean = false): Printer<Integer[]> =>
   (machine, { result, operands }) => {
     const { code, integers } = machine
-    code.emit('mov', eax, integerOperand(machine, operands[0]))
-    write(machine, integerOperand(machine, operands[1]))
+    const left = operands[0]
+    const right = integerOperand(machine, operands[1])
+    if (!needsEax && typeof left !== 'number' && operands[1] !== result)
+      return write(machine, integers.overwrite(result, left), right)
+    code.emit('mov', eax, integerOperand(machine, left))
+    write(machine, eax, right)
     code.emit('mov', integers.target(result, operands), eax)
   }
 
 /** A number as an operand of an instruction that takes no immediate. */
-const inMemory = ({ code }: Machine, source: Source): Source => {
-  if (typeof source === 'number') code.emit('mov', wordAt(8), source)
-  return typeof source === 'number' ? wordAt(8) : source
-}
+const inMemory = ({ constant }: Machine, source: Source): Register | Memory =>
+  typeof source === 'number' ? { ...constant(`integer ${source}`, () => Int32Array.of(source)), bytes: 4 } : source
 
-const division = (givesRemainder: boolean): Printer<Integer[]> =>
-  inAccumulator((machine, right) => {
+const division = (givesRemainder: boolean): Printer<Integer[]> => {
+  const byPowerOfTwo = inPlace(({ code }, left, right) =>
+    givesRemainder
+      ? code.emit('and', left, ((right as number) - 1) | 0)
+      : code.emit('shr', left, 31 - Math.clz32(right as number)),
+  )
+  // The instruction takes edx too, which may hold the divisor itself.
+  const edx = general32[rdx.number]
+  const byAny = inPlace((machine, _, right) => {
     const { code } = machine
-    if (typeof right === 'number' && (right & (right - 1)) === 0)
-      return givesRemainder ? code.emit('and', eax, (right - 1) | 0) : code.emit('shr', eax, 31 - Math.clz32(right))
-    // The instruction takes edx too, which may hold the divisor itself.
-    const edx = general32[rdx.number]
     code.emit('mov', wordAt(0), edx)
     code.emit('xor', edx, edx)
     code.emit('div', right === edx ? wordAt(0) : inMemory(machine, right))
     if (givesRemainder) code.emit('mov', eax, edx)
-    code.emit('mov', edx, at(rsp))
-  })
+    code.emit('mov', edx, wordAt(0))
+  }, true)
+  return (machine, line) => {
+    const divisor = line.operands[1]
+    return (typeof divisor === 'number' && (divisor & (divisor - 1)) === 0 ? byPowerOfTwo : byAny)(machine, line)
+  }
+}
 
-const sum = inAccumulator(({ code }, right) => code.emit('add', eax, right))
+const sum = inPlace(({ code }, left, right) => code.emit('add', left, right))
 
 const add: Printer<Integer[]> = (machine, line) => {
   const { code, integers } = machine
-  const [left, right] = line.operands
+  const left = line.operands[0]
+  const right = line.operands[1]
   if (left === line.result) {
     const step = typeof right === 'number' ? right | 0 : integers.read(right)
     return code.emit('add', integers.change(left), step)
@@ -60,20 +71,20 @@ const fromInteger: Printer<Value[]> = ({ code, vectors, integers, width }, { res
 /** The operations on integers. Writing 32 bits of a register clears the rest, so any of them can index memory. */
 export const integerPrinters = {
   'integer.add': add,
-  'integer.subtract': inAccumulator(({ code }, right) => code.emit('sub', eax, right)),
-  'integer.multiply': inAccumulator(({ code }, right) =>
-    typeof right === 'number' ? code.emit('imul', eax, eax, right) : code.emit('imul', eax, right),
+  'integer.subtract': inPlace(({ code }, left, right) => code.emit('sub', left, right)),
+  'integer.multiply': inPlace(({ code }, left, right) =>
+    typeof right === 'number' ? code.emit('imul', left, left, right) : code.emit('imul', left, right),
   ),
   'integer.divide': division(false),
   'integer.remainder': division(true),
-  'integer.minimum': inAccumulator((machine, right) => {
-    machine.code.emit('cmp', eax, right)
-    machine.code.emit('cmova', eax, inMemory(machine, right))
+  'integer.minimum': inPlace((machine, left, right) => {
+    machine.code.emit('cmp', left, right)
+    machine.code.emit('cmova', left, inMemory(machine, right))
   }),
-  'integer.less': inAccumulator(({ code }, right) => {
-    code.emit('cmp', eax, right)
-    code.emit('sbb', eax, eax)
-    code.emit('neg', eax)
+  'integer.less': inPlace(({ code }, left, right) => {
+    code.emit('cmp', left, right)
+    code.emit('sbb', left, left)
+    code.emit('neg', left)
   }),
   fromInteger,
 } as const

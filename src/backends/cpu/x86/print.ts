@@ -3,7 +3,7 @@ import type { Integer, Line, Operation, Register as Value, WrittenFunction } fro
 import { accessPrinters } from './accesses.js'
 import { Allocator, type Assignment } from './allocator.js'
 import { arithmeticPrinters } from './arithmetic.js'
-import { at, general32, type Label, newLabel, rax, type Register, rsp, ymm, zmm } from './encode.js'
+import { at, general32, type Label, newLabel, rax, rsp, ymm, zmm } from './encode.js'
 import { Frame, wordAt } from './frame.js'
 import { integerPrinters } from './integers.js'
 import type { Block } from './liveness.js'
@@ -13,7 +13,8 @@ import { tidy } from './tidy.js'
 
 const freeIntegers = general32.filter(({ number }) => ![rax, rsp, base].some((kept) => kept.number === number))
 
-const copy: Printer<(Value | number)[]> = ({ code, vectors, integers }, { result, operands: [value] }) => {
+const copy: Printer<(Value | number)[]> = ({ code, vectors, integers }, { result, operands }) => {
+  const value = operands[0]
   if (typeof value === 'number') code.emit('mov', integers.target(result, []), value | 0)
   else (result.kind === 'vector' ? vectors : integers).overwrite(result, value)
 }
@@ -25,7 +26,7 @@ const call: Printer<Integer[]> = (machine, { operands, callee = '' }) => {
     code.emit('mov', wordAt(4 * place), typeof value === 'number' ? value | 0 : integers.read(value))
     integers.unlock()
   })
-  for (const value of operands) if (typeof value !== 'number') integers.release(value)
+  operands.forEach((value) => typeof value === 'number' || integers.release(value))
   vectors.evictAll()
   integers.evictAll()
   code.emit('call', machine.functionAt(callee))
@@ -50,9 +51,11 @@ interface Open {
 
 const openBlock = (machine: Machine, { operation, operands, numbers }: Line): Open => {
   const { code, frame, vectors, integers } = machine
-  const [block, isLoop] = [frame.liveness.blocks.get(frame.place) as Block, operation === 'repeat']
+  const block = frame.liveness.blocks.get(frame.place) as Block
+  const isLoop = operation === 'repeat'
   const assignments = [vectors.enter(block, isLoop), integers.enter(block, isLoop)] as const
-  const [start, end] = [newLabel(), newLabel()]
+  const start = newLabel()
+  const end = newLabel()
   if (!isLoop || numbers[0]) {
     code.emit('cmp', integerOperand(machine, operands[0] as Integer), 0)
     code.emit('je', end)
@@ -80,7 +83,7 @@ export const printFunction = (linker: Linker, written: WrittenFunction): number 
   const hasMasks = target.vectorBytes === 64
   const lines = tidy(written)
   const frame = new Frame(lines, registers, target.vectorBytes, ({ key, lanes }) => linker.constant(key, lanes))
-  const file: readonly Register[] = (hasMasks ? zmm : ymm).slice(0, target.registers)
+  const file = (hasMasks ? zmm : ymm).slice(0, target.registers)
   const vectors = new Allocator('vector', file, frame, (to, from) => code.emit('vmovaps', to, from))
   const integers = new Allocator('integer', freeIntegers, frame, (to, from) => code.emit('mov', to, from))
   const machine: Machine = { ...linker, frame, vectors, integers, width: bytesPerNumber[precision], hasMasks }
@@ -92,7 +95,7 @@ export const printFunction = (linker: Linker, written: WrittenFunction): number 
   code.align(16)
   code.place(body)
   for (const parameter of registers.slice(0, 1 + parameters)) {
-    if (frame.isDone(parameter)) continue
+    if (frame.isDone(frame.liveness.lives[parameter.id])) continue
     code.emit('mov', integers.target(parameter, []), at(rax, 4 * parameter.id))
     integers.unlock()
   }
@@ -104,10 +107,10 @@ export const printFunction = (linker: Linker, written: WrittenFunction): number 
     else if (operation === 'end') {
       const ended = open.pop() as Open
       closeBlock(machine, line, ended)
-      for (const value of ended.block.outer.keys()) release(value)
+      ended.block.outer.forEach((_, { register }) => release(register))
     } else {
       printers[operation](machine, line as never)
-      line.operands.forEach(release)
+      for (let each = 0; each < line.operands.length; each++) release(line.operands[each])
       release(line.result)
     }
     vectors.unlock()

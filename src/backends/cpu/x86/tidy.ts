@@ -1,19 +1,35 @@
 import type { Line, Register, WrittenFunction } from '../lines.js'
 
-/** For each register, the last line that reads it. Lines whose values nothing reads are left out. */
-const findLastReads = ({
-  lines,
-  registers,
-}: WrittenFunction): { needed: Line[]; lastReaders: (Line | undefined)[] } => {
+export const opensOrCloses = ({ operation }: Line): boolean =>
+  operation === 'repeat' || operation === 'when' || operation === 'end'
+
+/** The lines whose values are read, and for each register the last of them that reads it. */
+const findNeeded = ({ lines, registers }: WrittenFunction): { needed: Line[]; lastReaders: (Line | undefined)[] } => {
   const lastReaders = new Array<Line | undefined>(registers.length).fill(undefined)
   const needed: Line[] = []
   for (let place = lines.length - 1; place >= 0; place--) {
     const line = lines[place]
-    if (line.result && !line.result.isVariable && !lastReaders[line.result.id]) continue
+    const { result, operands } = line
+    if (result && !result.isVariable && !lastReaders[result.id]) continue
     needed.push(line)
-    for (const operand of line.operands) if (typeof operand !== 'number') lastReaders[operand.id] ??= line
+    for (let each = 0; each < operands.length; each++) {
+      const operand = operands[each]
+      if (typeof operand !== 'number') lastReaders[operand.id] ??= line
+    }
   }
   return { needed: needed.reverse(), lastReaders }
+}
+
+/** Gives a value the variable's name, from the line that sets it on. */
+const rename = (lines: Line[], from: number, value: Register, variable: Register): void => {
+  for (let place = from; place < lines.length; place++) {
+    const { operation, result, operands, numbers, callee } = lines[place]
+    if (place === from) lines[place] = { operation, result: variable, operands, numbers, callee }
+    else if (operands.includes(value)) {
+      const renamed = operands.map((operand) => (operand === value ? variable : operand))
+      lines[place] = { operation, result, operands: renamed, numbers, callee }
+    }
+  }
 }
 
 /**
@@ -22,34 +38,30 @@ const findLastReads = ({
  */
 export const tidy = (written: WrittenFunction): Line[] => {
   const { registers } = written
-  const { needed: lines, lastReaders } = findLastReads(written)
-  const [setAt, touchedAt] = [0, 1].map(() => new Int32Array(registers.length).fill(-1))
-  const renamed = new Map<Register, Register>()
-  const dropped = new Set<Line>()
-  let boundary = 0
-  lines.forEach((line, place) => {
-    const { operation, result, operands } = line
-    const [value] = operands
-    if (operation === 'copy' && result?.isVariable && typeof value !== 'number' && !value.isVariable) {
+  const { needed, lastReaders } = findNeeded(written)
+  const setAt = new Array<number>(registers.length).fill(-1)
+  const touchedAt = setAt.slice()
+  const lines: Line[] = []
+  for (let next = 0, boundary = 0; next < needed.length; next++) {
+    const line = needed[next]
+    const { operation, result, operands, numbers, callee } = line
+    const place = lines.length
+    const value = operation === 'copy' ? operands[0] : 0
+    if (result?.isVariable && typeof value !== 'number' && !value.isVariable && lastReaders[value.id] === line) {
       const from = setAt[value.id]
-      if (from >= boundary && touchedAt[result.id] <= from && lastReaders[value.id] === line) {
-        renamed.set(value, result)
-        dropped.add(line)
+      if (from >= boundary && touchedAt[result.id] <= from) {
+        rename(lines, from, value, result)
+        touchedAt[result.id] = place
+        continue
       }
     }
-    for (const operand of operands) if (typeof operand !== 'number') touchedAt[operand.id] = place
+    for (let each = 0; each < operands.length; each++) {
+      const operand = operands[each]
+      if (typeof operand !== 'number') touchedAt[operand.id] = place
+    }
     if (result) setAt[result.id] = touchedAt[result.id] = place
-    if (operation === 'repeat' || operation === 'when' || operation === 'end') boundary = place
-  })
-
-  const isRenamed = (operand: Register | number | undefined): boolean => renamed.has(operand as Register)
+    else if (opensOrCloses(line)) boundary = place
+    lines.push(callee ? { operation, result, operands: [registers[0], ...operands], numbers, callee } : line)
+  }
   return lines
-    .filter((line) => !dropped.has(line))
-    .map((line) => {
-      const { operation, result, operands, numbers, callee } = line
-      if (operation !== 'call' && !isRenamed(result) && !operands.some(isRenamed)) return line
-      const given = operands.map((operand) => renamed.get(operand as Register) ?? operand)
-      if (operation === 'call') given.unshift(registers[0])
-      return { operation, result: result && (renamed.get(result) ?? result), operands: given, numbers, callee }
-    })
 }
