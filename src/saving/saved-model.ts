@@ -143,7 +143,8 @@ export const loadFrom = async <Outputs extends number, Traits extends string>(
   if (!runCodec.is(run)) throw incomplete('the settings of its run')
 
   // The backend that fitted it gives the same bits. One that needs a further package must be asked for.
-  const backend = [cpu({ blas: false }), reference()].find(({ name }) => name === run.backend) ?? cpu()
+  const choices = [true, false].flatMap((blas) => [true, false].map((native) => cpu({ blas, native })))
+  const backend = [...choices, reference()].find(({ name }) => name === run.backend) ?? cpu()
   const saved = { environment: { ...run, backend }, model: run }
   const settings = {
     ...readSettingsOf,

@@ -4,7 +4,9 @@ import { reference } from '../../src/backends/reference/index.js'
 import { absence } from '../backends/tensorflow/available.support.js'
 import { tensorflow } from '../../src/tensorflow/index.js'
 
-const cpuBackends: readonly Backend[] = [cpu(), cpu({ blas: false })]
+/** The long suites repeat the quick ones for the sake of the system's BLAS, which only WebAssembly calls. */
+const webAssembly = process.env.MODE === 'long' ? cpu({ native: false }) : cpu({ blas: false })
+const cpuBackends: readonly Backend[] = [cpu(), webAssembly]
 
 /** The backends that are held to `reference()`. */
 export const fastBackends: readonly Backend[] = [...cpuBackends, ...(absence ? [] : [tensorflow()])]

@@ -6,22 +6,22 @@ import { planFor } from '../../compiler/planning.js'
 import type { Program } from '../../compiler/program.js'
 import { schedule } from '../../compiler/schedule.js'
 import { simplify } from '../../compiler/simplify.js'
-import { webAssembly } from '../../compiler/target.js'
 import { dueTurn, inSlices, sliceLength } from '../../event-loop.js'
 import { arrayOf } from '../../precision.js'
 import type { Backend, Executable } from '../backend.js'
 import { requireMemory } from '../memory-limit.js'
-import { atAddress } from './dense/blas.js'
 import { loadDenseLibrary } from './dense/index.js'
 import { scratchBytes } from './dense/kernels/layout.js'
-import { compileFunctions, instantiate } from './instance.js'
+import { loadSystemBlas } from './dense/system-blas.js'
 import { mostPieces } from './jobs.js'
 import { memoryOf, release } from './memory.js'
 import { writeModule } from './module-writer.js'
+import type { Printer } from './printer.js'
+import { releasing } from './releasing.js'
 import { countAtOnce, findMemoryBytes, findThreads } from './threads/available.js'
 import { runnerOf } from './threads/runner.js'
-import { ConstantPool } from './wasm/constant-pool.js'
-import { printWebAssembly } from './wasm/print.js'
+import { webAssemblyPrinter } from './wasm/index.js'
+import { loadNativePrinters } from './x86/index.js'
 
 /** All that 32-bit addresses reach. */
 const limitBytes = 2 ** 32
@@ -39,25 +39,35 @@ const copyOf = async (numbers: Numbers): Promise<Float64Array> => {
   return copy
 }
 
-/** Memory holds the plan's storages, the vector constants, and each thread's scratch area. */
-const compile = async (name: string, program: Program, blas: boolean, wanted?: number): Promise<Executable> => {
+/** What a backend works with on this machine. */
+export interface Tools {
+  readonly printer: Printer
+  readonly blas: boolean
+}
+
+/** Memory holds the plan's storages, any constants of the code, and each thread's scratch area. */
+const compile = async (
+  name: string,
+  program: Program,
+  { printer, blas }: Tools,
+  wanted?: number,
+): Promise<Executable> => {
   const { precision } = program
-  const target = webAssembly
+  const { target } = printer
   const library = await loadDenseLibrary(precision, blas, target)
   // A BLAS that is not thread-safe, or whose own threads cannot be held back, is called from one thread.
   const largestSharedProduct =
     library.blas && !(library.blas.isThreadSafe && library.blas.withoutOwnThreads) ? library.smallProduct : undefined
-  const plan = schedule(planFor(simplify(program)), { ...target, largestSharedProduct }, precision)
+  const plan = schedule(planFor(simplify(program), target), { ...target, largestSharedProduct }, precision)
   const { addresses, bytes: planned } = plan
   // Planning the routines of a problem that is far too large would itself take long.
   requireMemory(name, planned, limitBytes, program)
   await dueTurn()
-  const pool = new ConstantPool(planned)
   const { functions, jobs } = await writeModule(plan, { precision, target, library })
-  const text = functions.map((written) => printWebAssembly(written, pool)).join('\n')
+  const printed = await printer.print(functions, jobs, planned)
   const isSmall = planned < smallBytes && jobs.every((pieces) => pieces.length === 1)
   const threads = isSmall ? undefined : await findThreads(wanted)
-  const scratchStart = 64 * Math.ceil((pool.address + pool.bytes) / 64)
+  const scratchStart = 64 * Math.ceil((planned + printed.constantBytes) / 64)
   const scratches = Array.from({ length: threads?.count ?? 1 }, (_, thread) => scratchStart + thread * scratchBytes)
   const bytes = scratchStart + scratches.length * scratchBytes
   requireMemory(name, bytes, limitBytes, program)
@@ -67,28 +77,19 @@ const compile = async (name: string, program: Program, blas: boolean, wanted?: n
   const { buffer } = memory
   const numbersOf = (storage: Storage): Numbers =>
     new arrayOf[precision](buffer, lookup(addresses, storage), storage.size)
-  pool.writeTo(memory)
   for (const storage of isZeroed ? [] : plan.inputs.values())
     await inSlices(storage.size, (from, to) => numbersOf(storage).fill(0, from, to))
   for (const [storage, data] of plan.constants) numbersOf(storage).set(data)
 
-  const modules = [await compileFunctions(text, shared)]
-  await dueTurn()
   const system = library.blas
   const foreign = jobs.some((job) => job.some((piece) => piece.some((call) => call[0] === 'gemm'))) ? system : undefined
+  const { functions: bound, release: releaseCode, ...code } = await printed.load(memory, scratchStart, foreign)
+  await dueTurn()
   const staysOnCaller = foreign !== undefined && !foreign.isThreadSafe
-  const runner = runnerOf(
-    {
-      modules,
-      memory,
-      jobs: foreign ? atAddress(jobs, foreign.addressOf(memory)) : jobs,
-      scratches,
-      blas: foreign?.isThreadSafe ? { file: foreign.file, prototype: foreign.prototype } : undefined,
-      staysOnCaller,
-    },
-    await instantiate(modules, memory, scratchStart, system),
-    threads,
-    planned,
+  const forHelpers = foreign?.isThreadSafe ? { file: foreign.file, prototype: foreign.prototype } : undefined
+  const runner = releasing(
+    runnerOf({ ...code, memory, scratches, blas: forHelpers, staysOnCaller }, bound, threads, planned),
+    releaseCode,
   )
   const outputs = [...plan.outputs].map(([output, storage]) => [output, numbersOf(storage)] as const)
 
@@ -131,28 +132,42 @@ const compile = async (name: string, program: Program, blas: boolean, wanted?: n
 }
 
 export interface CpuOptions {
-  /** Use the system's BLAS where it is present. Default true. */
+  /** Use the system's BLAS, where it is present and machine code is not in use. Default true. */
   readonly blas?: boolean
+  /** Run machine code in place of WebAssembly, where that can be done. Default true, unless `blas` is false. */
+  readonly native?: boolean
   /** The most threads at work, in Node. 1 keeps to the calling thread. Default: one for each core, up to 8. Results do not depend on it. */
   readonly threads?: number
 }
 
 export interface CpuBackend extends Backend {
-  /** What does the matrix work: 'WebAssembly', or the file name of the system's library. */
+  /** What the programs are printed in: 'AVX2', 'AVX-512' or 'WebAssembly'. */
+  instructionSet(): Promise<string>
+  /** What does the matrix work: that instruction set, or the file name of the system's library. */
   linearAlgebra(): Promise<string>
 }
 
-const create = (blas: boolean, threads?: number): CpuBackend => {
+export const backendWith = (name: string, findTools: () => Promise<Tools>, threads?: number): CpuBackend => ({
+  role: 'backend',
+  name,
+  limitBytes,
+  compile: async (program) => compile(name, program, await findTools(), threads),
+  instructionSet: async () => (await findTools()).printer.instructionSet,
+  linearAlgebra: async () => {
+    const { printer, blas } = await findTools()
+    return (blas ? await loadSystemBlas('float64') : undefined)?.file.split('/').pop() ?? printer.instructionSet
+  },
+})
+
+const create = (blas: boolean, native: boolean, threads?: number): CpuBackend => {
   // A saved model names its backend, to get the same bits again. Threads do not change those.
-  const name = blas ? 'cpu()' : 'cpu({ blas: false })'
-  return {
-    role: 'backend',
-    name,
-    limitBytes,
-    compile: (program) => compile(name, program, blas, threads),
-    linearAlgebra: async () =>
-      (await loadDenseLibrary('float64', blas, webAssembly)).blas?.file.split('/').pop() ?? 'WebAssembly',
+  const given = [...(blas ? [] : ['blas: false']), ...(native === blas ? [] : [`native: ${native}`])]
+  const findTools = async (): Promise<Tools> => {
+    const printer = native ? (await loadNativePrinters()).at(-1) : undefined
+    // The printed kernels are as fast as a BLAS, and share their threads with the loops.
+    return printer ? { printer, blas: false } : { printer: webAssemblyPrinter, blas }
   }
+  return backendWith(given.length > 0 ? `cpu({ ${given.join(', ')} })` : 'cpu()', findTools, threads)
 }
 
 /** Equal options give the same backend, and so share compiled programs. */
@@ -163,9 +178,13 @@ const threadCount = numberWhere(
   (value) => Number.isInteger(value) && value >= 1 && value <= mostPieces,
 )
 
-/** The default backend: fused loops as WebAssembly SIMD, and matrix work in the system's BLAS or in WebAssembly. */
+const settings = { blas: optional(boolean, true), native: optional(boolean), threads: optional(threadCount) }
+
+/** The default backend: machine code on Linux for x86-64, and elsewhere WebAssembly SIMD with the system's BLAS. */
 export const cpu = (options?: CpuOptions): CpuBackend => {
-  const { values, faults } = readSettings({ blas: optional(boolean, true), threads: optional(threadCount) }, options)
-  if (faults.length === 0) return (backends[`${values.blas} ${values.threads}`] ??= create(values.blas, values.threads))
-  return { ...create(true), compile: () => Promise.reject(failure('OptionError', within('cpu', faults))) }
+  const { values, faults } = readSettings(settings, options)
+  if (faults.length > 0)
+    return { ...create(true, true), compile: () => Promise.reject(failure('OptionError', within('cpu', faults))) }
+  const { blas, native = blas, threads } = values
+  return (backends[`${blas} ${native} ${threads}`] ??= create(blas, native, threads))
 }

@@ -1,7 +1,10 @@
 import loadWabt from 'wabt'
 import { expect, it } from 'vitest'
-import { kernelFunctions } from '../dense/kernels/module.js'
+import { webAssembly } from '../../../compiler/target.js'
+import { FunctionWriter } from '../function-writer.js'
 import { mathImportsText } from '../math/index.js'
+import { writeRandomly } from '../random-functions.support.js'
+import { printWebAssembly } from '../wasm/print.js'
 import { encodeModule } from './encode.js'
 import { instructions } from './instructions.js'
 
@@ -52,11 +55,13 @@ it('encodes control, calls and variables', () => {
   )
 })
 
-it.each(['float64', 'float32'] as const)('encodes the dense kernels in %s', (precision) =>
+it.each(['float64', 'float32'] as const)('encodes a printed function in %s', (precision) => {
+  const code = new FunctionWriter(webAssembly, precision, 3)
+  writeRandomly(code, 1, 0, 'f')
   expectAsWabt(
-    `(module (import "a" "b" (memory 0 65536 shared)) (import "a" "c" (global $scratch i32)) ${kernelFunctions(precision)})`,
-  ),
-)
+    `(module (import "a" "b" (memory 0 65536 shared)) (import "a" "c" (global $scratch i32)) ${printWebAssembly(code.finish('f'))})`,
+  )
+})
 
 it('fuses a product into the sum that it is written in, and into no other', () => {
   const [a, b, c] = ['(local.get 2)', '(local.get 3)', '(v128.load (local.get $x))']

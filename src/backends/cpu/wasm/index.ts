@@ -1,4 +1,5 @@
 import { webAssembly } from '../../../compiler/target.js'
+import { atAddress } from '../dense/blas.js'
 import { compileFunctions, instantiate } from '../instance.js'
 import type { Printer } from '../printer.js'
 import { ConstantPool } from './constant-pool.js'
@@ -16,7 +17,12 @@ export const webAssemblyPrinter: Printer = {
         pool.writeTo(memory)
         const modules = [await compileFunctions(text, !(memory.buffer instanceof ArrayBuffer))]
         const functions = await instantiate(modules, memory, scratch, blas)
-        return { modules, jobs, functions, release: () => undefined }
+        return {
+          modules,
+          jobs: blas ? atAddress(jobs, blas.addressOf(memory)) : jobs,
+          functions,
+          release: () => undefined,
+        }
       },
     }
   },

@@ -66,6 +66,8 @@ export const link = async (
       known(routines, name + width, () => ({ label: newLabel(), address: library[name], width })).label,
   }
 
+  // A program with nothing to do still needs a byte to map.
+  code.emit('ud2')
   const frames = new Map<string, { bytes: number; callees: string[] }>()
   // Printing a function adds those that it calls.
   for (const name of labels.keys()) {
