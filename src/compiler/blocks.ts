@@ -60,7 +60,8 @@ const withBlockStarts = (loop: Loop, axis: number, each: number, count: number, 
 
 /**
  * The steps of a chain for one block of `length` units. Storages that are `local` to the chain shrink to that block,
- * and the others are seen through windows. A reduction along the cut must already store partial sums.
+ * and the others are seen through windows. A reduction along the cut must already store partial sums,
+ * whose windows are `sums`.
  */
 export const blockSteps = (
   chain: Chain,
@@ -68,7 +69,8 @@ export const blockSteps = (
   length: number,
   local: ReadonlySet<Storage>,
   additions: Additions,
-): Step[] => {
+): { steps: Step[]; sums: Storage[] } => {
+  const sums: Storage[] = []
   const shrunk = new Map<Storage, Storage>()
   const windows = new Map<string, Storage>()
   const windowFor = (within: Storage, size: number, perBlock: number): Storage => {
@@ -78,7 +80,7 @@ export const blockSteps = (
     return storage
   }
 
-  return chain.flatMap(({ step: whole, cut }): Step[] => {
+  const steps = chain.flatMap(({ step: whole, cut }): Step[] => {
     const space = spaceOf(whole)
     if (!cut || !space || (whole.kind !== 'loop' && whole.kind !== 'routine')) return [whole]
     const { axis, spans } = cut
@@ -95,8 +97,11 @@ export const blockSteps = (
         shrunk.set(storage, own)
         return { storage: own, offset: shrink(offset), strides: strides.map(shrink) }
       }
-      if (strides[axis] === 0)
-        return isWrite ? { ...at, storage: windowFor(storage, storage.size / count, storage.size / count) } : at
+      if (strides[axis] === 0 && !isWrite) return at
+      if (strides[axis] === 0) {
+        sums.push(windowFor(storage, storage.size / count, storage.size / count))
+        return { ...at, storage: sums[sums.length - 1] }
+      }
       const seen = { ...at, storage: windowFor(storage, storage.size, strides[axis] * perUnit * usual) }
       sharesWindow.add(seen)
       return seen
@@ -112,4 +117,5 @@ export const blockSteps = (
       withBlockStarts({ ...step, stores }, axis, perUnit * usual, count, additions),
     ]
   })
+  return { steps, sums }
 }

@@ -5,8 +5,9 @@ import { workOf } from './costs.js'
 import { chooseCuts, type Task } from './cuts.js'
 import { type MemoryPlan, planMemory } from './memory-plan.js'
 import { allocatorFor, endsOf, type Plan, showStep, type Storage, touchedBy } from './plan.js'
-import { type Setting, splitAlong, type Stage, stagesAlone, stageTogether } from './stages.js'
+import { splitAlong, type Stage, stagesAlone, stageTogether } from './stages.js'
 import { type Target, typed, type TypedTarget } from './target.js'
+import type { Setting } from './workspaces.js'
 
 /** A plan as stages for the threads of a processor, with a barrier after each, and with its memory placed. */
 export interface Schedule extends Omit<Plan, 'steps'>, MemoryPlan {
@@ -49,7 +50,14 @@ const scheduleWith = (
     }),
   )
   const local = localsOf(grouped.flat(), plan)
-  const setting: Setting = { target, allocate, local, windows: new Map(), constants: new Map(plan.constants) }
+  const setting: Setting = {
+    target,
+    allocate,
+    local,
+    relocated: new Map(),
+    windows: new Map(),
+    constants: new Map(plan.constants),
+  }
   const staged = grouped.flatMap((chains) =>
     chains[0][0].isAlone ? stagesAlone(chains[0][0].step, setting) : stageTogether(chains, setting),
   )
@@ -58,7 +66,7 @@ const scheduleWith = (
   const { addresses: own, bytes } = planMemory(placed, target.numberBytes, {
     stages: staged.map(({ steps }) => steps),
     workspaces: staged.map(({ workspaces }) => workspaces),
-    omitted: local,
+    omitted: { has: (storage) => local.has(storage) || setting.relocated.has(storage) },
   })
   const [addresses, blockBytes] = [new Map(own), new Map<Storage, number>()]
   setting.windows.forEach(({ within, offset, perBlock }, storage) => {

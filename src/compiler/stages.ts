@@ -1,23 +1,16 @@
-import { lookup } from '../../dsl/lookup.js'
 import { range } from '../../dsl/tensor/shape.js'
-import { type Additions, blockSteps, clearing, windowOn } from './blocks.js'
+import { clearing, windowOn } from './blocks.js'
 import type { Chain } from './chains.js'
 import { workOf } from './costs.js'
-import type { Blocks } from './cuts.js'
-import { alignment, planMemory } from './memory-plan.js'
+import { alignment } from './memory-plan.js'
 import { withPartialSums } from './partial-sums.js'
 import { pieceCount } from './pieces.js'
-import { type Access, type Loop, readsOf, type Routine, type Step, type Storage } from './plan.js'
+import type { Access, Loop, Routine, Step, Storage } from './plan.js'
 import type { TypedTarget } from './target.js'
 import { vectorize } from './vector-axis.js'
+import { afterRelocation, type Part, partsOf, type Setting } from './workspaces.js'
 
-/** Loops and routines, run in turn on one block. The blocks of a chain share their list of steps, and so their code. */
-export interface Part {
-  readonly steps: readonly Step[]
-  readonly block: number
-  /** For a loop below the diagonal, the first of the rows that it visits, and their number. */
-  readonly rows?: readonly [start: number, length: number]
-}
+export type { Part }
 
 /** Pieces that may run side by side, each a list of parts for one thread; or a step that the backend divides itself. */
 export type Stage = Step | readonly (readonly Part[])[]
@@ -27,12 +20,6 @@ export interface Staged {
   readonly stages: readonly Stage[]
   readonly steps: readonly Step[]
   readonly workspaces: readonly Storage[]
-}
-
-export interface Setting extends Additions {
-  readonly target: TypedTarget
-  /** The storages that only one cut chain touches. */
-  readonly local: ReadonlySet<Storage>
 }
 
 /** Each block writes its partial sums on cache lines of its own. */
@@ -75,33 +62,11 @@ const triangleStages = (whole: Loop, setting: Setting): Staged => {
 }
 
 export const stagesAlone = (whole: Step, setting: Setting): Staged[] =>
-  vectorize(whole, setting.target, setting.allocate).map((step) =>
+  vectorize(afterRelocation(whole, setting), setting.target, setting.allocate).map((step) =>
     step.kind === 'loop' && step.belowDiagonal
       ? triangleStages(step, setting)
       : { stages: [step], steps: [step], workspaces: [] },
   )
-
-/** The parts of a cut chain. Each block has a share of the workspace, in which its temporaries reuse each other's memory. */
-const partsOf = (chain: Chain, blocks: Blocks, setting: Setting): { parts: Part[]; workspace: Storage } => {
-  const { target, allocate, local, windows } = setting
-  const outer = new Set(chain.flatMap(({ step }) => readsOf(step)))
-  const omitted = { has: (storage: Storage): boolean => windows.has(storage) || outer.has(storage) }
-  const lengths = new Set([blocks.length, blocks.units - (blocks.count - 1) * blocks.length])
-  const versions = [...lengths].map((length) => {
-    const steps = blockSteps(chain, blocks, length, local, setting).flatMap((step) => vectorize(step, target, allocate))
-    const none = new Map<never, never>()
-    const plan = { steps, inputs: none, constants: none, outputs: none, updates: none }
-    return { steps, ...planMemory(plan, target.numberBytes, { omitted }) }
-  })
-  const perBlock = Math.max(...versions.map(({ bytes }) => bytes)) / target.numberBytes
-  const workspace = allocate(blocks.count * perBlock)
-  for (const { addresses } of versions) {
-    for (const storage of addresses.keys())
-      windows.set(storage, { within: workspace, offset: lookup(addresses, storage) / target.numberBytes, perBlock })
-  }
-  const stepsOf = (block: number): Step[] => versions[block === blocks.count - 1 ? versions.length - 1 : 0].steps
-  return { parts: range(blocks.count).map((block) => ({ steps: stepsOf(block), block })), workspace }
-}
 
 /** The largest parts come first, so that threads finish together, and small ones share a piece. */
 const packed = (parts: readonly (readonly [Part, work: number])[], target: TypedTarget): Part[][] => {
@@ -129,7 +94,9 @@ export const stageTogether = (chains: readonly Chain[], setting: Setting): Stage
   const parts = chains.flatMap((chain): (readonly [Part, number])[] => {
     const work = chain.reduce((total, task) => total + task.work, 0)
     const blocks = chain[0].cut?.blocks
-    const own = chain.flatMap(({ step }) => (blocks ? step : vectorize(step, setting.target, setting.allocate)))
+    const own = chain.flatMap(({ step }) =>
+      blocks ? step : vectorize(afterRelocation(step, setting), setting.target, setting.allocate),
+    )
     for (const step of own) steps.push(step)
     if (!blocks) return [[{ steps: own, block: 0 }, work]]
     const cut = partsOf(chain, blocks, setting)
