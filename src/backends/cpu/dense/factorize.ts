@@ -1,7 +1,7 @@
 import { choleskySteps } from '../../../compiler/blocked.js'
 import { type Matrix, partOf, type Span, transposeOf } from '../../../compiler/matrix.js'
 import { type Job, mostPieces, serial } from '../jobs.js'
-import { leafRows, offsets } from './kernels/layout.js'
+import { blockDepth, leafRows, offsets } from './kernels/layout.js'
 import { factorColumns, mirror, setIdentity } from './kernels/triangles.js'
 import { halfOf, type Machine, type Worker } from './machine.js'
 import { inScratch, negate, pack, panelsOf, unpack } from './packing.js'
@@ -24,7 +24,7 @@ const factorLeaf = (worker: Worker, matrix: Matrix): void => {
 
 /** Blocks are halves where one thread does everything. Otherwise a block's own factorisation must hide behind the rest of its update. */
 const blockRowsFor = ({ leastWork }: Machine, rows: number): number =>
-  rows <= 256 || leastWork === Infinity ? halfOf(rows) : rows <= 1024 ? 96 : 192
+  rows <= 256 || leastWork === Infinity ? halfOf(rows) : Math.min(blockDepth, 16 * Math.round(Math.sqrt(rows) / 5.5))
 
 /** Leaves the upper triangle undefined, and a failure as a zero or non-finite number on the diagonal. */
 export function* factorize(machine: Machine, matrix: Matrix): Generator<Job, void> {

@@ -1,7 +1,7 @@
 import type { Call, Piece } from '../jobs.js'
 import { gemmCall } from './blas.js'
 import type { Caller, Kernels } from './kernels/kernel.js'
-import { blockDepth, nearCacheBytes } from './kernels/layout.js'
+import { nearCacheBytes } from './kernels/layout.js'
 import { multiply } from './multiply.js'
 import type { Product } from './product.js'
 import type { SystemBlas } from './system-blas.js'
@@ -30,7 +30,7 @@ export const halfOf = (rows: number): number => 8 * Math.ceil(rows / 16)
 export const machineOf = (kernels: Kernels, blas: SystemBlas | undefined): Machine => {
   const { target, lanes, width } = kernels
   // A panel of two vectors takes half of the nearest cache. Beside a BLAS, halving leaves nearly all of the work to it.
-  const substitutionRows = blas ? 16 : Math.min(blockDepth, nearCacheBytes / (4 * target.vectorBytes))
+  const substitutionRows = blas ? 16 : Math.min(192, nearCacheBytes / (4 * target.vectorBytes))
   const blockRows = blas
     ? halfOf
     : (rows: number): number => 8 * Math.ceil(rows / Math.ceil(rows / substitutionRows) / 8)

@@ -1,9 +1,9 @@
-import { partOf, type Span, spansOf } from '../../../compiler/matrix.js'
+import { type Matrix, partOf, type Span, spansOf } from '../../../compiler/matrix.js'
 import { multiplyDots } from './kernels/dots.js'
 import { type Caller, stridesOf } from './kernels/kernel.js'
-import { blockDepth, nearCacheBytes, offsets, packedBytes } from './kernels/layout.js'
+import { blockDepth, nearCacheBytes, offsets } from './kernels/layout.js'
 import { multiplyTiles } from './kernels/tiles.js'
-import { pack, type Panels, panelsOf, roundUp } from './packing.js'
+import { mostPanels, pack, type Panels, panelsOf } from './packing.js'
 import { lengthOf, type Product, reach, sidesOf, stepsFor, transposedProduct } from './product.js'
 import { chooseTiling, evenRuns, type Run, stepWork, tileRows } from './tiling.js'
 
@@ -13,8 +13,16 @@ interface Method {
   call(): void
 }
 
-const storeWork = ({ target, lanes }: Caller, { result }: Product): number =>
-  result.columnStride === 1 ? 2 : 2 * lanes * target.laneCost
+/** Whether the whole that a matrix is part of outgrows the core's own cache. */
+const isFar = ({ target, width }: Caller, { rows, columns, rowStride, columnStride }: Matrix): boolean =>
+  Math.max(rows * Math.abs(rowStride), columns * Math.abs(columnStride)) * width > target.ownCacheBytes
+
+/** Whether so many rows, at least `least` bytes apart, would fall into too few sets of the nearest cache to stay there. */
+const isScattered = ({ width }: Caller, stride: number, rows: number, least: number): boolean =>
+  stride * width >= least && stride * Math.min(rows, blockDepth) * width > nearCacheBytes
+
+const storeWork = (caller: Caller, { result }: Product): number =>
+  result.columnStride === 1 ? 2 : caller.lanes * caller.target.laneCost * (isFar(caller, result) ? 16 : 2)
 
 /** Calls the tiles of some panels, which start at `column` and hold `steps`, in bands that follow the triangles. */
 const sweep = (
@@ -30,9 +38,13 @@ const sweep = (
   const { columns, rowStride: rightStep } = panels.first
   const height = tileRows(target, Math.ceil(columns / lanes))
   const mode = isFirst || product.mode !== 'set' ? product.mode : 'add'
-  const isScattered = left.rowStride === 1 && left.columnStride * lengthOf(steps) * width > nearCacheBytes / 2
-  const packsLeft = isScattered && left.columnStride * width > 64 && panels.count >= 4 && !triangles.right
-  const prefetches = result.columnStride === 1 && result.rows * result.rowStride * width > target.ownCacheBytes / 2
+  const packsLeft =
+    left.rowStride === 1 &&
+    isScattered(caller, left.columnStride, lengthOf(steps), 1024) &&
+    panels.count >= 4 &&
+    !triangles.right
+  const isResultFar = result.columnStride === 1 && isFar(caller, result)
+  const isLeftFar = isFar(caller, left) && left.rowStride > 0 && left.columnStride > 0 && panels.count >= 4
 
   const callTiles = (band: Span, [first, last, ...some]: readonly number[]): void => {
     const terms: Span = [some[0], some[1]]
@@ -52,7 +64,8 @@ const sweep = (
           mode,
           rightStep,
           packsLeft,
-          prefetches,
+          isResultFar,
+          isLeftFar,
         },
         [count, last - first, lengthOf(terms), panels.step * width],
         [partOf(left, [start, start], terms), right, partOf(result, [start, start], [column + first * columns, 0])],
@@ -88,17 +101,30 @@ const byTiles = (caller: Caller, product: Product): Method => {
   const { right, triangles, columns } = product
   const sides = sidesOf(product)
   const [rows, depth, length] = sides
-  const tiling = chooseTiling(target, lanes, sides, storeWork(caller, product), rows <= 2 ? 8 : 4)
-  const spread = Math.min(depth, blockDepth) * right.rowStride * width
-  const packs = right.columnStride !== 1 || (rows >= 32 && spread > nearCacheBytes)
+  const tiling = chooseTiling(
+    target,
+    lanes,
+    sides,
+    storeWork(caller, product) * Math.ceil(depth / blockDepth),
+    rows <= 2 ? 8 : 4,
+  )
+  // The core reads rows that lie close together from its own cache as fast as packed ones, but not for both sides at once.
+  const isWorthPacking =
+    rows >= 256 ||
+    isFar(caller, right) ||
+    (isScattered(caller, product.left.columnStride, depth, 128) &&
+      !isScattered(caller, product.left.columnStride, depth, 1024)) ||
+    right.rowStride * width > 1024 ||
+    right.rowStride % lanes !== 0
+  const packs =
+    right.columnStride !== 1 || (rows >= 32 && isScattered(caller, right.rowStride, depth, 0) && isWorthPacking)
   const packWork =
     right.columnStride === 1 ? 2 : right.rowStride === 1 ? 2 + Math.log2(lanes) : 2 * lanes * target.laneCost
-  const isStreamed = !packs && rows <= 4 && length * width >= 1024 && spread > target.ownCacheBytes / 2
+  const isStreamed = !packs && rows <= 4 && length * width >= 1024 && isFar(caller, right)
   const share = triangles.left || triangles.right || triangles.result ? 0.6 : 1
 
   const multiplyPanels = ({ start, size, count }: Run, steps: Span): void => {
-    const panelBytes = roundUp(Math.max(1, lengthOf(steps)), lanes) * roundUp(size, lanes) * width
-    const blocks = isStreamed ? 1 : Math.ceil(count / Math.floor(packedBytes / panelBytes))
+    const blocks = isStreamed ? 1 : Math.ceil(count / mostPanels(caller, lengthOf(steps), size))
     for (const [first, last] of spansOf(count, Math.ceil(count / blocks))) {
       const across: Span = [columns[0] + start + first * size, columns[0] + start + last * size]
       const panels = panelsOf(partOf(right, steps, across), size)

@@ -1,6 +1,7 @@
 import { type Matrix, partOf, transposeOf, upsideDown } from '../../../compiler/matrix.js'
 import { copyBlocks } from './kernels/copy.js'
 import { type Caller, type Operand, stridesOf } from './kernels/kernel.js'
+import { packedBytes } from './kernels/layout.js'
 
 /** Equally wide panels of columns: the first as a matrix, and the count of numbers from each to the next. */
 export interface Panels {
@@ -9,7 +10,7 @@ export interface Panels {
   readonly step: number
 }
 
-export const roundUp = (count: number, unit: number): number => unit * Math.ceil(count / unit)
+const roundUp = (count: number, unit: number): number => unit * Math.ceil(count / unit)
 
 /** A matrix where it lies, as panels of `columns`. */
 export const panelsOf = (matrix: Operand, columns: number): Panels => ({
@@ -27,6 +28,14 @@ export const inScratch = ({ lanes, width }: Caller, offset: number, rows: number
   rowStride: roundUp(columns, lanes),
   columnStride: 1,
 })
+
+/** The numbers from one packed panel to the next. A cache line between them keeps them out of the same sets. */
+const stepOf = ({ lanes, width }: Caller, rows: number, columns: number): number =>
+  roundUp(rows, lanes) * roundUp(columns, lanes) + 64 / width
+
+/** How many panels of this size can be packed at once. */
+export const mostPanels = (caller: Caller, rows: number, columns: number): number =>
+  Math.floor(packedBytes / caller.width / stepOf(caller, rows, columns))
 
 const isTransposed = ({ rowStride, columnStride }: Matrix): boolean => rowStride === 1 && columnStride !== 1
 
@@ -74,7 +83,7 @@ export const pack = (
   if (first.rowStride < 0) return flipped(pack(caller, flipped(panels), offset, rowLength))
   const rows = isTransposed(first) ? caller.lanes : 1
   const target = { ...inScratch(caller, offset, first.rows, rowLength), columns: first.columns }
-  const packed = { first: target, count, step: roundUp(first.rows, rows) * target.rowStride }
+  const packed = { first: target, count, step: stepOf(caller, first.rows, rowLength) }
   copyRows(caller, panels, packed, 0, rows, Math.ceil(first.rows / rows))
   return packed
 }

@@ -25,7 +25,7 @@ export const byPanels = (machine: Machine, product: Product, most: number = most
   const ofRows =
     structured && machine.hasBlas
       ? triangles.left !== undefined || triangles.result === 'upper'
-      : !structured && rows >= columns
+      : !structured && rows >= columns && (machine.hasBlas || columns < 512 || rows > 4 * columns)
   const [[first], length] = ofRows ? [product.rows, rows] : [product.columns, columns]
   const [work, unit] = [rows * columns * depth, unitOf(machine)]
   const narrow = Math.max(1, Math.min(Math.floor(length / (2 * unit)), Math.max(8, Math.round(length / 128)), most))

@@ -2,10 +2,10 @@ import { solveSteps, transposedSystem } from '../../../compiler/blocked.js'
 import { columnsOf, type Matrix, partOf, rowsOf, type Span, spansOf, transposeOf } from '../../../compiler/matrix.js'
 import { cut, type Job, pieceCount } from '../jobs.js'
 import { type Operand, stridesOf } from './kernels/kernel.js'
-import { offsets, packedBytes } from './kernels/layout.js'
+import { offsets } from './kernels/layout.js'
 import { invertDiagonal, substitute } from './kernels/substitute.js'
 import type { Machine, Worker } from './machine.js'
-import { pack, panelsOf, roundUp, unpack } from './packing.js'
+import { mostPanels, pack, panelsOf, unpack } from './packing.js'
 import { byColumns } from './panels.js'
 import { productOf } from './product.js'
 import { chooseTiling, tileRows } from './tiling.js'
@@ -20,9 +20,7 @@ export const substituteBlock = (worker: Worker, factor: Matrix, right: Operand):
     .panels) {
     const height = Math.min(tileRows(target, Math.ceil(size / lanes)), 8)
     const strips = Math.floor(right.rows / height)
-    const most = packs
-      ? Math.floor(packedBytes / (roundUp(right.rows, lanes) * roundUp(size, lanes) * width * 4))
-      : count
+    const most = packs ? Math.ceil(mostPanels(worker, right.rows, size) / 4) : count
     for (const [first, last] of spansOf(count, most)) {
       const stored = panelsOf(columnsOf(right, [start + first * size, start + last * size]), size)
       const panels = packs ? pack(worker, stored, offsets.packed) : stored

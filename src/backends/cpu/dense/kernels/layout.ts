@@ -5,7 +5,7 @@ export const nearCacheBytes = 2 ** 15
 export const blockDepth = 256
 
 /** A packed block of the right side, which stays in the second-level cache. */
-export const packedBytes = 2 ** 18
+export const packedBytes = 2 ** 18 + 2 ** 12
 
 /** The most rows of a matrix that is factorised or inverted without being cut. */
 export const leafRows = 64
@@ -24,5 +24,5 @@ export const offsets = {
   packed: leaf + leafRows ** 2 * Float64Array.BYTES_PER_ELEMENT,
 } as const
 
-/** The working memory of one thread, whatever the sizes of the matrices. The last panel and vector may overhang. */
-export const scratchBytes = offsets.packed + packedBytes + 2 ** 13
+/** The working memory of one thread, whatever the sizes of the matrices. The last vector may be read past its panel. */
+export const scratchBytes = offsets.packed + packedBytes + widestRow

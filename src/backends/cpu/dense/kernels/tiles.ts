@@ -15,6 +15,7 @@ export interface Tile {
 }
 
 const cacheLine = 64
+const stepsAhead = 16
 
 /** Stores a tile, given as rows of vectors. A contiguous row is read in whole vectors, but nothing is written past it. */
 export const storeTile = (
@@ -68,7 +69,9 @@ interface Setting extends Tile {
   readonly rightStep: number
   /** Each strip of the left side, whose rows are neighbours, is first copied to where it is contiguous. */
   readonly packsLeft: boolean
-  readonly prefetches: boolean
+  /** Which matrices are too large for the core's own cache, so that a tile asks for them ahead of their use. */
+  readonly isResultFar: boolean
+  readonly isLeftFar: boolean
 }
 
 /**
@@ -100,8 +103,16 @@ export const multiplyTiles: Kernel<Setting> = (code, setting, [strips, panels, d
     return strip
   }
 
-  const writeTile = ([left, right, result]: readonly Integer[]): void => {
-    for (let row = 0; setting.prefetches && row < rows; row++)
+  // Each tile asks for some steps of the next strip, so that a block's panels ask for all of it.
+  const lines =
+    leftStep === 1
+      ? range((rows * width) / 4).map((line) => (line % rows) * leftRow * width + Math.floor(line / rows) * cacheLine)
+      : range(stepsAhead).map((step) => (step * leftStep + (rows - 1) * leftRow) * width)
+  const ahead = setting.isLeftFar ? lines.map((address) => address + rows * leftRow * width) : []
+
+  const writeTile = ([left, right, result, nextStrip]: readonly Integer[]): void => {
+    for (const address of ahead) code.prefetch(address, nextStrip)
+    for (let row = 0; setting.isResultFar && row < rows; row++)
       for (let byte = columns * width - 1; byte >= 0; byte -= cacheLine)
         code.prefetch(row * resultRow * width + byte, result)
     const sums = range(rows).map(() => range(Math.ceil(columns / lanes)).map(() => code.variable(0)))
@@ -120,8 +131,8 @@ export const multiplyTiles: Kernel<Setting> = (code, setting, [strips, panels, d
     walk(
       code,
       panels,
-      [packsLeft ? packed(left) : left, right, result],
-      [0, panelBytes, columns * resultColumn * width],
+      [packsLeft ? packed(left) : left, right, result, left],
+      [0, panelBytes, columns * resultColumn * width, setting.isLeftFar ? stepsAhead * leftStep * width : 0],
       writeTile,
     ),
   )
