@@ -46,12 +46,19 @@ export const ymm = file('vector', 32, 32)
 export const zmm = file('vector', 32, 64)
 export const masks = file('mask', 8, 8)
 
-export const at = (base: Memory['base'], displacement: number = 0, index?: Register, scale: number = 1): Memory => ({
+export const at = (
+  base: Memory['base'],
+  displacement: number = 0,
+  index?: Register,
+  scale: number = 1,
+  bytes?: number,
+): Memory => ({
   kind: 'memory',
   base,
   displacement,
   index,
   scale,
+  bytes,
 })
 
 export const masked = (mask: Register, zeroing: boolean = false): Masking => ({

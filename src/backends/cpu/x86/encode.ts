@@ -1,4 +1,5 @@
-import { fits, type Form, formsOf, isByte } from './encode-forms.js'
+import { type Choice, choiceFor } from './encode-choice.js'
+import { isByte } from './encode-forms.js'
 import type { Label, Masking, Memory, Operand, Register } from './encode-operands.js'
 import type { Mnemonic } from './encode-table.js'
 
@@ -13,7 +14,8 @@ interface Reference {
   end: number
 }
 
-const prefixBits: Readonly<Record<number, number>> = { 0: 0, 0x66: 1, 0xf3: 2, 0xf2: 3 }
+/** The prefixes, by the two bits that stand for them in a vector instruction. */
+const prefixes = [0, 0x66, 0xf3, 0xf2]
 
 /** Instructions that do nothing, by their length less one. */
 const fillers = [
@@ -33,42 +35,11 @@ export class Encoder {
   /** The count of bytes so far. */
   length = 0
   private bytes = new Uint8Array(4096)
+  private view = new DataView(this.bytes.buffer)
   private readonly references: Reference[] = []
 
   emit(name: Mnemonic, ...operands: Operand[]): void {
-    let count = operands.length
-    let length = 16
-    let size = 0
-    let masking: Masking | undefined
-    let needsEvex = false
-    for (let place = count - 1; place >= 0; place--) {
-      const operand = operands[place]
-      if (typeof operand !== 'object') continue
-      if (operand.kind === 'vector') {
-        if (operand.bytes > length) length = operand.bytes
-        needsEvex ||= operand.number > 15 || operand.bytes === 64
-      } else if (operand.kind === 'general') size = operand.bytes
-      else if (operand.kind === 'memory') {
-        size ||= operand.bytes ?? 8
-        needsEvex ||= operand.broadcast === true || (operand.index?.number ?? 0) > 15
-      } else if (operand.kind === 'masking') {
-        masking = operand
-        needsEvex = true
-        count--
-      }
-    }
-    const forms = formsOf(name)
-    for (let choice = 0; choice < forms.length; choice++) {
-      const form = forms[choice]
-      if (form.fields.length !== count || (needsEvex && form.evex < 0)) continue
-      if (length < form.leastLength && form.classes[0] !== 'k') continue
-      let place = 0
-      while (place < count && fits(form, place, operands[place], length, size, this.length)) place++
-      if (place === count)
-        return this.write(form, operands, Math.max(length, form.leastLength), size, needsEvex, masking)
-    }
-    const text = JSON.stringify(operands, (_, value: unknown) => (typeof value === 'bigint' ? `${value}n` : value))
-    throw new Error(`x86-64 has no form of ${name} for ${text}`)
+    this.write(choiceFor(name, operands, this.length), operands)
   }
 
   /** Puts a label at the next instruction. */
@@ -89,7 +60,7 @@ export class Encoder {
 
   /** The code, which runs at any address. Every label that it uses must have been placed. */
   finish(): Uint8Array {
-    const view = new DataView(this.bytes.buffer)
+    const { view } = this
     for (const { label, place, displacement, end } of this.references) {
       if (label.offset < 0) throw new Error('x86-64 code uses a label that was never placed')
       view.setInt32(place, label.offset + displacement - end, true)
@@ -102,10 +73,13 @@ export class Encoder {
     const larger = new Uint8Array(2 * (this.length + count))
     larger.set(this.bytes)
     this.bytes = larger
+    this.view = new DataView(larger.buffer)
   }
 
+  /** The lowest bytes of a value. All four are stored, for which there is always room. */
   private put(value: number, count: number = 1): void {
-    for (let byte = 0; byte < count; byte++) this.bytes[this.length++] = value >> (8 * byte)
+    this.view.setInt32(this.length, value, true)
+    this.length += count
   }
 
   private refer(label: Label, displacement: number): void {
@@ -113,28 +87,24 @@ export class Encoder {
     this.length += 4
   }
 
-  private write(
-    form: Form,
-    operands: Operand[],
-    length: number,
-    size: number,
-    needsEvex: boolean,
-    masking?: Masking,
-  ): void {
-    this.reserve(16)
-    const { fields, map, opcode } = form
-    const numberIn = (field: string): number | undefined =>
-      (operands[fields.indexOf(field)] as Register | undefined)?.number
-    const [reg, second, inOpcode] = [numberIn('R') ?? form.digit, numberIn('V') ?? 0, numberIn('O') ?? 0]
-    const other = operands[fields.indexOf('M')] as Register | Memory | undefined
+  private write(choice: Choice, operands: Operand[]): void {
+    this.reserve(24)
+    const { form, length } = choice
+    const { map, opcode } = form
+    const reg = choice.reg < 0 ? form.digit : (operands[choice.reg] as Register).number
+    const second = choice.second < 0 ? 0 : (operands[choice.second] as Register).number
+    const inOpcode = choice.inOpcode < 0 ? 0 : (operands[choice.inOpcode] as Register).number
+    const other = choice.other < 0 ? undefined : (operands[choice.other] as Register | Memory)
     const memory = other?.kind === 'memory' ? other : undefined
-    const base = memory ? (memory.base?.kind === 'general' ? memory.base.number : 0) : (numberIn('M') ?? inOpcode)
+    const named = other?.kind === 'memory' ? other.base : other
+    const base = named === undefined || named.kind === 'label' ? inOpcode : named.number
     const index = memory?.index?.number ?? 0
     // The fourth bits of the three register numbers, as REX has them.
     const extension = ((reg & 8) >> 1) | ((index & 8) >> 2) | ((base & 8) >> 3)
-    const middle = ((~second & 15) << 3) | prefixBits[form.prefix]
+    const middle = ((~second & 15) << 3) | prefixes.indexOf(form.prefix)
     let unit = 1
-    if (form.evex >= 0 && (needsEvex || form.vex < 0)) {
+    if (choice.isEvex) {
+      const masking = choice.masking < 0 ? undefined : (operands[choice.masking] as Masking)
       const broadcast = memory?.broadcast ? 16 : 0
       this.put(0x62)
       this.put((((extension << 5) | ((base & 16) << 2) | (reg & 16)) ^ 0xf0) | map)
@@ -148,7 +118,7 @@ export class Encoder {
         this.put(0xc5 | ((last | ((~extension & 4) << 5)) << 8), 2)
       else this.put(0xc4 | ((((~extension & 7) << 5) | map) << 8) | (((form.vex << 7) | last) << 16), 3)
     } else {
-      const rex = extension | (size === 8 && !form.isAlwaysWide ? 8 : 0)
+      const rex = extension | (choice.isWide ? 8 : 0)
       if (form.prefix) this.put(form.prefix)
       if (rex) this.put(0x40 | rex)
       if (map) this.put(0x0f)
@@ -157,7 +127,7 @@ export class Encoder {
     const firstReference = this.references.length
     if (memory) this.address((reg & 7) << 3, memory, unit)
     else if (other) this.put(0xc0 | ((reg & 7) << 3) | (base & 7))
-    this.trailer(fields[fields.length - 1], Number(form.classes[fields.length - 1]), operands[fields.length - 1])
+    if (choice.trailer) this.trailer(choice.trailer, choice.trailerBytes, operands[form.fields.length - 1])
     if (this.references.length > firstReference) this.references[firstReference].end = this.length
   }
 
@@ -175,13 +145,17 @@ export class Encoder {
     const isShort = displacement % unit === 0 && isByte(displacement / unit)
     const mode = !base || (displacement === 0 && low !== 5) ? 0 : isShort ? 0x40 : 0x80
     if (base && !index && low !== 4) this.put(mode | reg | low)
-    else this.put(mode | reg | 4 | (((Math.log2(scale) << 6) | ((index ? index.number & 7 : 4) << 3) | low) << 8), 2)
+    else
+      this.put(
+        mode | reg | 4 | ((((31 - Math.clz32(scale)) << 6) | ((index ? index.number & 7 : 4) << 3) | low) << 8),
+        2,
+      )
     if (mode === 0x40) this.put(displacement / unit)
     else if (mode === 0x80 || !base) this.put(displacement, 4)
   }
 
   /** What follows the address: an immediate, a fourth register, or the distance to a label. */
-  private trailer(field: string | undefined, bytes: number, operand: Operand): void {
+  private trailer(field: string, bytes: number, operand: Operand): void {
     if (field === 'L') this.put((operand as Register).number << 4)
     else if (field === 'J' && bytes === 1) this.put((operand as Label).offset - this.length - 1)
     else if (field === 'J') this.refer(operand as Label, 0)
