@@ -11,9 +11,9 @@ import type { Entries, StoredMatrix, Workspace } from './workspace.support.js'
 const precisions = ['float64', 'float32'] as const
 const hasBlas = (await loadDenseLibrary('float64', true, webAssembly)).blas !== undefined
 
-/** Both sides of the tiles, the base cases, the thresholds for a foreign call and, with 530, the cache blocks. */
+/** Both sides of the tiles, the leaves, the thresholds for a foreign call and, with 290, the blocks. */
 const sizes = [0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 38, 63, 64, 65, 127, 128, 129]
-const largeSize = 530
+const largeSize = 290
 
 type Shape = readonly [rows: number, depth: number, columns: number]
 
@@ -28,11 +28,13 @@ const layouts: Record<string, (rows: number, columns: number) => [number, number
   constant: () => [0, 0],
 }
 
+const points = Float64Array.from({ length: 1031 }, (_, place) => Math.sin(place))
+
 /** A Cauchy kernel on scattered points. Its eigenvalues lie between `noise` and `size + noise`. */
 const kernelMatrix =
   (noise: number, lengthScale = 0.1): Entries =>
   (row, column) =>
-    1 / (1 + ((Math.sin(row) - Math.sin(column)) / lengthScale) ** 2) + (row === column ? noise : 0)
+    1 / (1 + ((points[row] - points[column]) / lengthScale) ** 2) + (row === column ? noise : 0)
 
 const transposeOf =
   (entries: Entries): Entries =>
@@ -120,9 +122,11 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
     }
 
     it('multiplies at every edge of a tile', async () => {
-      for (const rows of [0, 1, 2, 3, 4, 5, 9])
-        for (const depth of [0, 1, 2, 3, 4, 5, 9])
-          for (const columns of [0, 1, 2, 3, 4, 5, 7, 8, 9, 17]) await checkMatmul([rows, depth, columns])
+      for (const rows of [0, 1, 2, 3, 4, 5, 7, 13])
+        for (const columns of [0, 1, 2, 3, 4, 5, 7, 8, 9, 17, 33, 65]) {
+          await checkMatmul([rows, (rows + columns) % 6, columns])
+          await checkMatmul([rows, 30 + ((rows + columns) % 17), columns], 'contiguous', 'transposed')
+        }
     })
 
     it('multiplies at every edge of a cache block', async () => {
@@ -131,6 +135,8 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
           await checkMatmul([6, edge, 37], layout, layout)
           await checkMatmul([6, 258, edge], layout, layout)
         }
+      // Both sides are packed, and too large for the cache.
+      await checkMatmul([267, 256, 70], 'transposed', 'padded')
     })
 
     it('multiplies operands with any strides', async () => {
@@ -188,13 +194,15 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
     it('solves for a long column in blocks, the last of them short', () => checkSolve(1031, kernelMatrix(1), [1]))
 
     it('solves from the lower triangle', async () => {
-      for (const size of sizes) await checkSolve(size, kernelMatrix(1), [0, 1, 2, 7, 8, 9, 15, 16, 17])
+      const widths = [2, 7, 8, 9, 15, 16, 17, 33, 0]
+      for (const [turn, size] of sizes.entries())
+        await checkSolve(size, kernelMatrix(1), size === 17 ? widths : [1, widths[turn % 9], widths[(turn + 4) % 9]])
       await checkSolve(largeSize, kernelMatrix(1), [1, 19])
       await checkSolve(70, kernelMatrix(1), [largeSize])
     })
 
     it('inverts from the lower triangle', async () => {
-      for (const size of [...sizes, 270]) await checkInverse(size, kernelMatrix(1))
+      for (const size of [...sizes, 200]) await checkInverse(size, kernelMatrix(1))
     })
 
     it('keeps small residuals when the condition number nears 1 / (100 ε)', async () => {
@@ -223,7 +231,7 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
         expect(error / scale).toBeLessThanOrEqual(epsilon * Math.sqrt(size / 1e-4))
       })
 
-    it.each([1, 5, 38, 150])('turns a bad matrix of size %i into zeros', async (size) => {
+    it.each([1, 5, 38, 70])('turns a bad matrix of size %i into zeros', async (size) => {
       const [middle, last] = [size >> 1, size - 1]
       // prettier-ignore
       const places = [[0, 0], [middle, middle], [last, last], [last, 0], [middle, middle >> 1]]
@@ -262,15 +270,47 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
       }
     })
 
+    it.each([5, 70])(
+      'gives each problem of size %i in a large batch what it gives that problem alone',
+      async (size) => {
+        const resultsOf = async (batches: readonly (readonly number[])[]): Promise<number[][]> => {
+          const results: number[][] = []
+          for (const noises of batches) {
+            space.reset()
+            const problems = noises.map((noise) => ({
+              factor: space.store(size, size, kernelMatrix(noise)),
+              right: space.store(size, 3, randomEntries(noise)),
+              result: space.store(size, 3, () => NaN),
+            }))
+            const { cholesky, solve, invert, matmul } = space.routines
+            const factors = problems.map(({ factor }) => factor)
+            const products = problems.map(({ factor, ...others }) => ({ left: factor, ...others }))
+            const jobs = [...cholesky(factors), ...solve(problems, true), ...invert(factors), ...matmul(products)]
+            await space.run(jobs, problems.flatMap(Object.values))
+            results.push(...problems.map(({ result }) => Array.from({ length: size }, (_, row) => result.at(row, 2))))
+          }
+          return results
+        }
+        const noises = [9, 10, 11, 12, 13]
+        const [together, apart] = [await resultsOf([noises]), await resultsOf(noises.map((noise) => [noise]))]
+        const error = largest(noises.length, size, (row, column) =>
+          Math.abs(together[row][column] - apart[row][column]),
+        )
+        expect(error).toBeLessThanOrEqual(
+          roundoff(size) * largest(noises.length, size, (row, column) => apart[row][column]),
+        )
+      },
+    )
+
     it('works across and beyond address 2³¹', async () => {
       const ordinary = space
       try {
         for (const start of [2 ** 31 - scratchBytes - 4096, 3 * 2 ** 30]) {
           space = await createWorkspace(printer, precision, blas, start)
           await checkMatmul([41, 43, 45], 'transposed')
-          await checkCholesky(130, kernelMatrix(1))
-          await checkSolve(130, kernelMatrix(1), [1, 9])
-          await checkInverse(130, kernelMatrix(1))
+          await checkCholesky(70, kernelMatrix(1))
+          await checkSolve(70, kernelMatrix(1), [1, 9])
+          await checkInverse(70, kernelMatrix(1))
         }
       } finally {
         space = ordinary

@@ -1,3 +1,4 @@
+import type { FunctionWriter } from '../function-writer.js'
 import type { Call, Piece } from '../jobs.js'
 import { gemmCall } from './blas.js'
 import type { Caller, Kernels } from './kernels/kernel.js'
@@ -27,35 +28,46 @@ export interface Machine {
 /** Near the middle, at a multiple of 8 so that vectors stay whole. */
 export const halfOf = (rows: number): number => 8 * Math.ceil(rows / 16)
 
+const workerOf = (caller: Caller): Worker => {
+  // A panel of two vectors takes at most half of the nearest cache.
+  const substitutionRows = Math.min(192, nearCacheBytes / (4 * caller.target.vectorBytes))
+  return {
+    ...caller,
+    substitutionRows,
+    blockRows: (rows) => 8 * Math.ceil(rows / Math.ceil(rows / substitutionRows) / 8),
+    multiply: (product) => multiply(caller, product),
+  }
+}
+
+/** Beside a BLAS, halving leaves nearly all of a solve's work to it. */
+const workerWithBlas = (caller: Caller, calls: Call[]): Worker => ({
+  ...caller,
+  substitutionRows: 16,
+  blockRows: halfOf,
+  multiply: (product) => {
+    const call = gemmCall(product, caller.width)
+    if (call) calls.push(call)
+    else multiply(caller, product)
+  },
+})
+
 export const machineOf = (kernels: Kernels, blas: SystemBlas | undefined): Machine => {
-  const { target, lanes, width } = kernels
-  // A panel of two vectors takes half of the nearest cache. Beside a BLAS, halving leaves nearly all of the work to it.
-  const substitutionRows = blas ? 16 : Math.min(192, nearCacheBytes / (4 * target.vectorBytes))
-  const blockRows = blas
-    ? halfOf
-    : (rows: number): number => 8 * Math.ceil(rows / Math.ceil(rows / substitutionRows) / 8)
+  const { target, lanes } = kernels
+  const ownLeastWork = target.leastPieceWork * lanes * (target.fusesMultiplyAdd ? 2 : 1)
   return {
     lanes,
-    leastWork: blas
-      ? blas.withoutOwnThreads
-        ? 150_000
-        : Infinity
-      : target.leastPieceWork * lanes * (target.fusesMultiplyAdd ? 2 : 1),
+    leastWork: blas === undefined ? ownLeastWork : blas.withoutOwnThreads ? 150_000 : Infinity,
     hasBlas: blas !== undefined,
     piece: (plan) => {
       const calls: Call[] = []
-      const caller = kernels.into(calls)
-      plan({
-        ...caller,
-        substitutionRows,
-        blockRows,
-        multiply: (product) => {
-          const call = blas && gemmCall(product, width)
-          if (call) calls.push(call)
-          else multiply(caller, product)
-        },
-      })
+      plan(blas ? workerWithBlas(kernels.into(calls), calls) : workerOf(kernels.into(calls)))
       return calls
     },
   }
+}
+
+/** One thread, whose calls go into a function as they are planned. */
+export const machineWithin = (kernels: Kernels, code: FunctionWriter): Machine => {
+  const worker = workerOf(kernels.within(code, false))
+  return { lanes: kernels.lanes, leastWork: Infinity, hasBlas: false, piece: (plan) => (plan(worker), []) }
 }

@@ -69,7 +69,11 @@ export const createWorkspace = async (
       const jobs = library.blas ? atAddress([...planned], library.blas.addressOf(memory)) : [...planned]
       const names = new Set(jobs.flat(2).map(([name]) => name))
       if (names.size === 0) return
-      const called = library.kernels.functions.filter(({ name }) => names.has(name))
+      // A kernel comes after those that it calls.
+      const called = library.kernels.functions.toReversed().filter(({ name, lines }) => {
+        if (names.has(name)) for (const { callee } of lines) if (callee) names.add(callee)
+        return names.has(name)
+      })
       const code = await (await printer.print(called, jobs, first + matrixBytes)).load(memory, start, library.blas)
       const expected = Buffer.from(area.subarray(0, used))
       for (const job of code.jobs) for (const piece of job.toReversed()) runPiece(code.functions, piece)

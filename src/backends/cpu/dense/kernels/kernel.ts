@@ -41,6 +41,7 @@ export class Kernels {
   readonly functions: WrittenFunction[] = []
   readonly lanes: number
   readonly width: number
+  private count = 0
   private readonly names = new Map<unknown, Map<string, string>>()
 
   constructor(
@@ -85,7 +86,7 @@ export class Kernels {
     const names = this.names.get(kernel) ?? new Map<string, string>()
     const known = names.get(key)
     if (known) return known
-    const name = `kernel${this.functions.length}`
+    const name = `kernel${this.count++}`
     this.names.set(kernel, names.set(key, name))
     const code = new FunctionWriter(this.target, this.precision, counts.length + matrices.length)
     const pointers = code.parameters
