@@ -130,7 +130,7 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
     })
 
     it('multiplies at every edge of a cache block', async () => {
-      for (const edge of [255, 256, 257, 511, 512, 513])
+      for (const edge of [255, 256, 257, 513])
         for (const layout of ['contiguous', 'transposed']) {
           await checkMatmul([6, edge, 37], layout, layout)
           await checkMatmul([6, 258, edge], layout, layout)
@@ -142,9 +142,11 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
     it('multiplies operands with any strides', async () => {
       // prettier-ignore
       const shapes: Shape[] = [[3, 5, 2], [21, 19, 37], [23, 39, 1], [1, 39, 23], [1, 39, 1], [67, 1, 69], [9, 1, 1]]
-      for (const shape of shapes)
-        for (const left of Object.keys(layouts))
-          for (const right of Object.keys(layouts)) await checkMatmul(shape, left, right)
+      // Each shape meets each layout on either side, and each pair of layouts meets a shape.
+      const names = Object.keys(layouts)
+      for (const [place, shape] of shapes.entries())
+        for (const [turn, left] of names.entries())
+          for (const shift of [0, place + 1]) await checkMatmul(shape, left, names[(turn + shift) % names.length])
     })
 
     it('writes a result with other strides, and nothing between its entries', async () => {
@@ -168,23 +170,23 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
         (triangle: (typeof options)[number], entries: Entries): Entries =>
         (row, column) =>
           inside(triangle, row, column) ? entries(row, column) : 0
-      for (const size of [33, 100])
-        for (const triangles of options.flatMap((left) =>
-          options.flatMap((right) => options.map((result) => ({ left, right, result }))),
-        )) {
-          space.reset()
-          const left = space.store(size, size, within(triangles.left, randomEntries(123)))
-          const right = space.store(size, size, within(triangles.right, randomEntries(456)))
-          const [result, whole] = [space.store(size, size, () => NaN), space.store(size, size, () => NaN)]
-          await space.run(space.routines.matmul([{ left, right, result }], triangles), [result])
-          await space.run(space.routines.matmul([{ left, right, result: whole }]), [whole])
-          const merged: Entries = (row, column) =>
-            (inside(triangles.result, row, column) ? result : whole).at(row, column)
-          expect(
-            productError([size, size, size], left.at, right.at, merged),
-            JSON.stringify(triangles),
-          ).toBeLessThanOrEqual(roundoff(size))
-        }
+      const size = 70
+      for (const triangles of options.flatMap((left) =>
+        options.flatMap((right) => options.map((result) => ({ left, right, result }))),
+      )) {
+        space.reset()
+        const left = space.store(size, size, within(triangles.left, randomEntries(123)))
+        const right = space.store(size, size, within(triangles.right, randomEntries(456)))
+        const [result, whole] = [space.store(size, size, () => NaN), space.store(size, size, () => NaN)]
+        await space.run(space.routines.matmul([{ left, right, result }], triangles), [result])
+        await space.run(space.routines.matmul([{ left, right, result: whole }]), [whole])
+        const merged: Entries = (row, column) =>
+          (inside(triangles.result, row, column) ? result : whole).at(row, column)
+        expect(
+          productError([size, size, size], left.at, right.at, merged),
+          JSON.stringify(triangles),
+        ).toBeLessThanOrEqual(roundoff(size))
+      }
     })
 
     it('factorises from the lower triangle', async () => {

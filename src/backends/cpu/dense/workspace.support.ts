@@ -44,7 +44,7 @@ export const createWorkspace = async (
   const bytes = bytesPerNumber[precision]
   const first = start + scratchBytes
   const memory = new WebAssembly.Memory({ initial: Math.ceil((first + matrixBytes + constantBytes) / pageBytes) })
-  const area = Buffer.from(memory.buffer, first, matrixBytes).fill(guard)
+  const area = Buffer.from(memory.buffer, first, matrixBytes).fill(guard, 0, guardBytes)
   new Uint8Array(memory.buffer, start, scratchBytes).fill(guard)
   let used = guardBytes
   return {
@@ -54,7 +54,7 @@ export const createWorkspace = async (
       const address = first + used
       const numbers = new arrayOf[precision](memory.buffer, address, length)
       // One number more than the guard, so that addresses are not aligned to vectors.
-      used += (length + 1) * bytes + guardBytes
+      area.fill(guard, used, (used += (length + 1) * bytes + guardBytes))
       for (let row = 0; row < rows; row++)
         for (let column = 0; column < columns; column++)
           numbers[row * rowStride + column * columnStride] = entries(row, column)
@@ -88,10 +88,7 @@ export const createWorkspace = async (
       }
       if (!expected.equals(area.subarray(0, used))) throw new Error('A call wrote outside its result.')
     },
-    reset: () => {
-      area.fill(guard, 0, used)
-      used = guardBytes
-    },
+    reset: () => void (used = guardBytes),
   }
 }
 
@@ -118,8 +115,12 @@ export const largest = (rows: number, columns: number, entries: Entries): number
   return result
 }
 
-const toRows = (rows: number, columns: number, entries: Entries): Float64Array[] =>
-  Array.from({ length: rows }, (_, row) => new Float64Array(columns).map((_, column) => entries(row, column)))
+const toNumbers = (rows: number, columns: number, entries: Entries): Float64Array => {
+  const numbers = new Float64Array(rows * columns)
+  for (let row = 0; row < rows; row++)
+    for (let column = 0; column < columns; column++) numbers[row * columns + column] = entries(row, column)
+  return numbers
+}
 
 /** The largest |left·right − expected| / (|left|·|right|) over all entries, by plain loops in float64. */
 export const productError = (
@@ -128,16 +129,17 @@ export const productError = (
   right: Entries,
   expected: Entries,
 ): number => {
-  const leftRows = toRows(rows, depth, left)
-  const rightColumns = toRows(columns, depth, (column, step) => right(step, column))
+  const lefts = toNumbers(rows, depth, left)
+  const rights = toNumbers(columns, depth, (column, step) => right(step, column))
   return largest(rows, columns, (row, column) => {
-    const [leftRow, rightColumn] = [leftRows[row], rightColumns[column]]
     let sum = 0
     let magnitude = 0
     for (let step = 0; step < depth; step++) {
-      sum += leftRow[step] * rightColumn[step]
-      magnitude += Math.abs(leftRow[step] * rightColumn[step])
+      const term = lefts[row * depth + step] * rights[column * depth + step]
+      sum += term
+      magnitude += Math.abs(term)
     }
-    return sum === expected(row, column) ? 0 : Math.abs(sum - expected(row, column)) / magnitude
+    const wanted = expected(row, column)
+    return sum === wanted ? 0 : Math.abs(sum - wanted) / magnitude
   })
 }
