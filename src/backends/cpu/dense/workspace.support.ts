@@ -1,6 +1,5 @@
 import type { Matrix } from '../../../compiler/matrix.js'
 import { arrayOf, bytesPerNumber, type Precision } from '../../../precision.js'
-import { atAddress } from './blas.js'
 import { type Job, runPiece } from '../jobs.js'
 import type { Printer } from '../printer.js'
 import { loadDenseLibrary } from './index.js'
@@ -66,7 +65,7 @@ export const createWorkspace = async (
       return { address: address / bytes, rows, columns, rowStride, columnStride, at: reader(numbers), snapshot }
     },
     run: async (planned, written) => {
-      const jobs = library.blas ? atAddress([...planned], library.blas.addressOf(memory)) : [...planned]
+      const jobs = [...planned]
       const names = new Set(jobs.flat(2).map(([name]) => name))
       if (names.size === 0) return
       // A kernel comes after those that it calls.
