@@ -7,7 +7,8 @@ export interface Value {
   readonly vector: Vector
   /** For a comparison: all ones where it holds. */
   readonly mask?: Vector
-  readonly isZero?: boolean
+  /** The number in every lane, if that is known. */
+  readonly number?: number
   /** The value is `vector` times this, and is left for the one sum that reads it to multiply. */
   readonly factor?: Vector
 }
@@ -29,18 +30,18 @@ const isKey = <Table extends object>(table: Table, key: PropertyKey): key is key
 
 export const numberValue = (code: FunctionWriter, value: number): Value => ({
   vector: code.constant(value),
-  isZero: Object.is(value, 0),
+  number: value,
 })
 
-export const deferredProduct = ([first, second = first]: readonly Value[]): Value => ({
-  vector: first.vector,
-  factor: second.vector,
+export const deferredProduct = (operands: readonly Value[]): Value => ({
+  vector: operands[0].vector,
+  factor: operands[operands.length - 1].vector,
 })
 
 export const vectorOf = (code: FunctionWriter, { vector, factor }: Value): Vector =>
   factor ? code.multiply(vector, factor) : vector
 
-const add = (code: FunctionWriter, [first, second]: readonly Value[]): Vector => {
+const add = (code: FunctionWriter, first: Value, second: Value): Vector => {
   if (second.factor) return code.multiplyAdd(second.vector, second.factor, vectorOf(code, first))
   return first.factor
     ? code.multiplyAdd(first.vector, first.factor, second.vector)
@@ -49,13 +50,23 @@ const add = (code: FunctionWriter, [first, second]: readonly Value[]): Vector =>
 
 const select = (code: FunctionWriter, [condition, whenTrue, whenFalse]: readonly Value[]): Vector => {
   const mask = condition.mask ?? code.notEqual(condition.vector, 0)
-  if (whenFalse.isZero) return code.and(whenTrue.vector, mask)
-  if (whenTrue.isZero) return code.andNot(whenFalse.vector, mask)
+  if (Object.is(whenFalse.number, 0)) return code.and(whenTrue.vector, mask)
+  if (Object.is(whenTrue.number, 0)) return code.andNot(whenFalse.vector, mask)
   return code.select(mask, whenTrue.vector, whenFalse.vector)
+}
+
+/** Against a number, a plain bound does for the maximum or the minimum. Adding 0 makes the maximum of −0 and 0 be 0. */
+const bounded = (code: FunctionWriter, isMaximum: boolean, operands: readonly Value[]): Vector | undefined => {
+  const place = operands.findIndex(({ number }) => number || (isMaximum && Object.is(number, 0)))
+  if (place < 0) return undefined
+  const bound = (isMaximum ? code.atLeast : code.atMost)(operands[1 - place].vector, operands[place].vector)
+  return operands[place].number === 0 ? code.add(bound, 0) : bound
 }
 
 export const writeElementwise = (code: FunctionWriter, apply: Elementwise, operands: readonly Value[]): Value => {
   const vectors = operands.map(({ vector }) => vector)
+  const bound = apply === 'maximum' || apply === 'minimum' ? bounded(code, apply === 'maximum', operands) : undefined
+  if (bound) return { vector: bound }
   if (isKey(operators, apply)) {
     const operator: (...given: Vector[]) => Vector = code[operators[apply]]
     return { vector: operator(...vectors) }
@@ -64,7 +75,7 @@ export const writeElementwise = (code: FunctionWriter, apply: Elementwise, opera
     const mask = code[comparisons[apply]](vectors[0], vectors[1])
     return { vector: code.and(mask, 1), mask }
   }
-  if (apply === 'add') return { vector: add(code, operands) }
+  if (apply === 'add') return { vector: add(code, operands[0], operands[1]) }
   if (apply === 'square') return { vector: code.multiply(vectors[0], vectors[0]) }
   return { vector: apply === 'where' ? select(code, operands) : laneFunctions[apply](code, ...vectors) }
 }

@@ -43,7 +43,8 @@ export class FunctionWriter extends LaneWriter {
     return (first, second) => {
       if (typeof first === 'number' && typeof second === 'number') return folds[operation](first, second)
       const swaps = typeof first === 'number' && (operation === 'add' || operation === 'multiply')
-      const [left, right] = swaps ? [second, first] : [first, second]
+      const left = swaps ? second : first
+      const right = swaps ? first : second
       if (operation === 'multiply' && right === 0) return 0
       if (right === identities[operation] && !(left as Counter).isVariable) return left
       return this.write(`integer.${operation}`, this.register('integer'), [left, right])
@@ -121,6 +122,7 @@ export class FunctionWriter extends LaneWriter {
    * independent, except that each may `set` a common variable to one operation on it.
    */
   together(writers: readonly (() => void)[]): void {
+    if (writers.length === 1) return writers[0]()
     const before = this.lines
     const runs = writers.map((write) => {
       this.lines = []
@@ -129,9 +131,10 @@ export class FunctionWriter extends LaneWriter {
     })
     this.lines = before
     while (runs.some(({ length }) => length > 0)) {
-      for (const run of runs) {
+      for (let each = 0; each < runs.length; each++) {
+        const run = runs[each]
         if (run.length > 0) before.push(run.pop() as Line)
-        if (run.at(-1)?.result?.isVariable) before.push(run.pop() as Line)
+        if (run.length > 0 && run[run.length - 1].result?.isVariable) before.push(run.pop() as Line)
       }
     }
   }
@@ -177,11 +180,19 @@ export class FunctionWriter extends LaneWriter {
 
   /** Sets every number of a storage, which lies `shift` bytes past the address. Storages are padded to whole vectors. */
   fill(address: number, size: number, value: number, shift: Integer = 0): void {
-    const pointer = this.counter(shift)
-    this.repeat(Math.ceil(size / this.lanes), () => {
-      this.save(address, pointer, 1, this.lanes, this.constant(value))
-      this.advance(pointer, this.target.vectorBytes)
+    const { lanes, target } = this
+    const [vectors, together] = [Math.ceil(size / lanes), 4]
+    const pointer = vectors > together ? this.counter(shift) : undefined
+    const saveSome = (count: number): void =>
+      range(count).forEach((index) =>
+        this.save(address + index * target.vectorBytes, pointer ?? shift, 1, lanes, this.constant(value)),
+      )
+    if (!pointer) return saveSome(vectors)
+    this.repeat(Math.floor(vectors / together), () => {
+      saveSome(together)
+      this.advance(pointer, together * target.vectorBytes)
     })
+    saveSome(vectors % together)
   }
 
   finish(name: string): WrittenFunction {

@@ -152,19 +152,4 @@ export class LaneWriter implements Lanes<Vector> {
     }
     return vector
   }
-
-  /** The columns of a square whose rows are `lanes` vectors. Each round swaps the blocks off the diagonal, at one size. */
-  transpose(rows: readonly Vector[]): Vector[] {
-    let vectors = [...rows]
-    for (let size = 1; size < this.lanes; size *= 2) {
-      vectors = vectors.map((_, row, all) =>
-        this.shuffle(
-          (lane) => (lane & ~size) + (row & size) + (lane & size ? this.lanes : 0),
-          all[row & ~size],
-          all[row | size],
-        ),
-      )
-    }
-    return vectors
-  }
 }

@@ -1,11 +1,11 @@
 import { lookup } from '../../../dsl/lookup.js'
-import { range, sizeOf } from '../../../dsl/tensor/shape.js'
+import { range } from '../../../dsl/tensor/shape.js'
 import { reductions } from '../../compiler/arithmetic.js'
 import { affinesOf } from '../../compiler/coalesce.js'
 import type { Access, Affine, Instruction, Loop, Store } from '../../compiler/plan.js'
 import { deferredProduct, numberValue, type Value, vectorOf, writeElementwise } from './elementwise.js'
-import type { FunctionWriter, Integer, PlaceOf, Vector } from './function-writer.js'
-import { innerCost, variesAlong } from '../../compiler/costs.js'
+import type { Counter, FunctionWriter, Integer, PlaceOf, Vector } from './function-writer.js'
+import { shapeLoop } from './loop-shape.js'
 
 /** Some positions along the first axis of a loop. */
 export interface Chunk {
@@ -13,179 +13,137 @@ export interface Chunk {
   readonly length: Integer
 }
 
-/** How many vectors of the inner axis are computed side by side. Code for a small loop would cost more than it saves. */
-const groupSize = (loop: Loop, lanes: number): number => {
-  const [cost, vectors] = [innerCost(loop), Math.ceil(loop.extents[loop.extents.length - 1] / lanes)]
-  if (cost * sizeOf(loop.extents) < 20_000) return 1
-  if (vectors <= 8 && vectors * cost <= 250) return vectors
-  return cost <= 45 ? 4 : cost <= 150 ? 2 : 1
+/** One vector of a group: which it is, and how many of its lanes are real. */
+interface Slot {
+  readonly index: number
+  readonly count: number
 }
 
-/** The products that nothing reads but one addition. */
-const addendsOf = ({ body, stores }: Loop, levels: readonly number[]): Set<number> => {
-  const uses: boolean[][] = body.map(() => [])
-  body.forEach((line, place) => {
-    if (line.kind !== 'apply') return
-    for (const operand of line.operands) uses[operand].push(line.apply === 'add' && levels[operand] === levels[place])
-  })
-  for (const { value, combine } of stores) uses[value].push(combine === 'sum')
-  const multiplies = (line: Instruction): boolean =>
-    line.kind === 'apply' && (line.apply === 'mul' || line.apply === 'square')
-  return new Set(
-    range(body.length).filter((place) => multiplies(body[place]) && uses[place].length === 1 && uses[place][0]),
-  )
+/** Accesses with equal strides and shifts share one pointer, which holds the shift and the bytes walked so far. */
+interface Walk {
+  readonly strides: readonly number[]
+  readonly shift: Integer
+  pointer: Integer
 }
 
-/**
- * Writes a fused loop, or one chunk of it, with the last axis in vectors. Reductions add to what their storage holds.
- * Each instruction sits in the outermost loop that it can, and accesses with equal strides and shifts share one pointer.
- */
+const monoidOf = ({ combine = 'sum' }: Store): (typeof reductions)['sum'] => reductions[combine]
+
+/** Writes a fused loop, or one chunk of it, with the last axis in vectors. Each instruction sits in the outermost loop that it can. */
 export const writeLoop = (code: FunctionWriter, loop: Loop, placeOf: PlaceOf, chunk?: Chunk): void => {
   const { lanes, width, integer } = code
   const { extents, body, stores } = loop
   const inner = extents.length - 1
-  const variation = extents.map((_, axis) => variesAlong(loop, axis))
-  const levels = body.map((_, place) => variation.findLastIndex((varies) => varies[place]))
-  const addends = addendsOf(loop, levels)
-  const group = groupSize(loop, lanes)
+  const { levels, isAddend, group, totalledFrom, complete } = shapeLoop(loop, lanes, !chunk && !loop.belowDiagonal)
   const values: Value[] = []
+  const totals = new Map<Store, Vector[]>()
 
-  const shiftOf = (at: Affine | Access): Integer => ('storage' in at ? placeOf(at.storage).shift : 0)
-  const patternOf = (at: Affine): string => {
-    const shift = shiftOf(at)
-    return `${at.strides} ${typeof shift === 'number' ? shift : `@${shift.id}`}`
-  }
-  const patterns = new Map(affinesOf(loop).map((at) => [patternOf(at), at]))
-  /** For each pattern, the bytes walked so far. */
-  let pointers = new Map([...patterns].map(([pattern, at]) => [pattern, shiftOf(at)]))
+  const walks: Walk[] = []
+  const walkOf = new Map<Affine, Walk>()
+  affinesOf(loop).forEach((at: Affine | Access) => {
+    const shift = 'storage' in at ? placeOf(at.storage).shift : 0
+    const known = walks.find(
+      (walk) => walk.shift === shift && walk.strides.every((by, axis) => by === at.strides[axis]),
+    )
+    walkOf.set(at, known ?? walks[walks.push({ strides: at.strides, shift, pointer: shift }) - 1])
+  })
   /** The steps along each axis. Those of a chunk, and of a row up to the diagonal, are known only when it runs. */
   const lengths = extents.map((extent, axis): Integer => (chunk && axis === 0 ? chunk.length : extent))
   const row = loop.belowDiagonal ? code.counter(chunk?.start ?? 0) : undefined
   if (row) lengths[1] = row
 
-  /** One vector of a group: which it is, and how many of its lanes are real. */
-  type Slot = readonly [index: number, count: number]
-  const pointerOf = (at: Affine): Integer => lookup(pointers, patternOf(at))
-  const offsetOf = (at: Affine, index: number): number => at.offset + index * lanes * at.strides[inner]
-  const place = (at: Access, [index, count]: Slot): [number, Integer, number, number] => [
-    placeOf(at.storage).address + offsetOf(at, index) * width,
-    pointerOf(at),
-    at.strides[inner],
-    count,
-  ]
+  const pointerOf = (at: Affine): Integer => lookup(walkOf, at).pointer
+  const offsetOf = (at: Affine, { index }: Slot): number => at.offset + index * lanes * at.strides[inner]
+  const addressOf = (at: Access, slot: Slot): number => placeOf(at.storage).address + offsetOf(at, slot) * width
+  const load = (at: Access, slot: Slot): Vector =>
+    code.load(addressOf(at, slot), pointerOf(at), at.strides[inner], slot.count)
 
-  const compute = (line: Instruction, slot: Slot, isAddend: boolean): Value => {
+  const compute = (line: Instruction, place: number, slot: Slot): Value => {
     switch (line.kind) {
       case 'number':
         return numberValue(code, line.value)
       case 'load':
-        return { vector: code.load(...place(line.at, slot)) }
+        return { vector: load(line.at, slot) }
       case 'position': {
         const walked = code.fromInteger(integer.divide(pointerOf(line.at), width))
-        const byLane = code.vector((lane) => offsetOf(line.at, slot[0]) + lane * line.at.strides[inner])
+        const byLane = code.vector((lane) => offsetOf(line.at, slot) + lane * line.at.strides[inner])
         return { vector: code.add(walked, byLane) }
       }
       case 'apply': {
         const operands = line.operands.map((operand) => values[operand])
-        return isAddend ? deferredProduct(operands) : writeElementwise(code, line.apply, operands)
+        return isAddend[place] ? deferredProduct(operands) : writeElementwise(code, line.apply, operands)
       }
     }
   }
 
-  const computeLevel = (level: number, slot: Slot): void =>
-    body.forEach((line, index) => {
-      if (levels[index] === level) values[index] = compute(line, slot, addends.has(index))
-    })
+  const computeLevel = (level: number, slot: Slot): void => {
+    for (let place = 0; place < body.length; place++)
+      if (levels[place] === level) values[place] = compute(body[place], place, slot)
+  }
 
-  const monoidOf = ({ combine = 'sum' }: Store): (typeof reductions)['sum'] => reductions[combine]
   const combined = (store: Store, vector: Vector, value: Value): Vector =>
     writeElementwise(code, monoidOf(store).apply, [{ vector }, value]).vector
-  const save = (store: Store, slot: Slot, value: Value): void =>
-    code.save(
-      ...place(store.at, slot),
-      store.combine ? combined(store, code.load(...place(store.at, slot)), value) : value.vector,
-    )
+  const save = (store: Store, slot: Slot, value: Value): void => {
+    const { at, combine } = store
+    const vector = combine && !complete.has(store) ? combined(store, load(at, slot), value) : value.vector
+    code.save(addressOf(at, slot), pointerOf(at), at.strides[inner], slot.count, vector)
+  }
 
   const slotsOf = (length: number): Slot[] =>
-    range(Math.ceil(length / lanes)).map((index) => [index, Math.min(lanes, length - index * lanes)])
-  /** The whole inner axis is one group, so totals can stay in registers along the axis before it. */
-  const short = inner > 0 && typeof lengths[inner] === 'number' && extents[inner] <= group * lanes
-  const totalledAlong = ({ at, combine }: Store): number | undefined =>
-    !combine
-      ? undefined
-      : short && at.strides[inner - 1] === 0
-        ? inner - 1
-        : at.strides[inner] === 0
-          ? inner
-          : undefined
-  const totals = new Map<Store, Vector[]>()
+    range(Math.ceil(length / lanes)).map((index) => ({ index, count: Math.min(lanes, length - index * lanes) }))
 
   const writeVector = (slot: Slot): void => {
-    const [index, count] = slot
     computeLevel(inner, slot)
-    for (const store of stores) {
+    stores.forEach((store) => {
       const value = values[store.value]
       const variables = totals.get(store)
-      if (!variables) {
-        save(store, slot, value)
-        continue
-      }
-      const total = variables[index % variables.length]
+      if (!variables) return save(store, slot, value)
+      const total = variables[slot.index % variables.length]
       // The lanes past the end must add nothing, unless they are never stored.
       const term =
-        count === lanes || store.at.strides[inner] !== 0
+        slot.count === lanes || store.at.strides[inner] !== 0
           ? value
-          : { vector: code.select(code.firstLanes(count), vectorOf(code, value), monoidOf(store).identity) }
+          : { vector: code.select(code.firstLanes(slot.count), vectorOf(code, value), monoidOf(store).identity) }
       code.set(total, combined(store, total, term))
-    }
+    })
   }
 
-  const saveTotals = (store: Store, variables: readonly Vector[]): void => {
-    if (store.at.strides[inner] !== 0)
-      return slotsOf(extents[inner]).forEach((slot) => save(store, slot, { vector: variables[slot[0]] }))
-    const combine = (total: Vector, vector: Vector): Vector => combined(store, total, { vector })
-    save(store, [0, 1], { vector: code.fold(variables.reduce(combine), combine) })
+  const startTotals = (store: Store): void => {
+    // Several totals hide the latency of an addition, as long as they fit into registers.
+    const count = store.at.strides[inner] !== 0 ? group : Math.min(group, Math.ceil(4 / totalledFrom.size))
+    const variables = range(count).map(() => code.variable(monoidOf(store).identity))
+    totals.set(store, variables)
   }
+
+  const saveTotals = (store: Store): void => {
+    const variables = lookup(totals, store)
+    if (store.at.strides[inner] !== 0)
+      return slotsOf(extents[inner]).forEach((slot) => save(store, slot, { vector: variables[slot.index] }))
+    const combine = (total: Vector, vector: Vector): Vector => combined(store, total, { vector })
+    save(store, { index: 0, count: 1 }, { vector: code.fold(variables.reduce(combine), combine) })
+  }
+
+  const writeGroup = (size: number): void => code.together(slotsOf(size).map((slot) => () => writeVector(slot)))
 
   const writeInnermost = (advance: (steps: Integer) => void): void => {
-    const [length, whole] = [lengths[inner], group * lanes]
-    const writeGroup = (size: number): void => code.together(slotsOf(size).map((slot) => () => writeVector(slot)))
+    const length = lengths[inner]
+    const whole = group * lanes
     const repeat = (times: Integer, size: number): void =>
       code.repeat(times, () => {
         writeGroup(size)
         advance(size)
       })
-    if (typeof length === 'number') {
-      repeat(Math.floor(length / whole), whole)
-      return writeGroup(length % whole)
-    }
     repeat(integer.divide(length, whole), whole)
+    if (typeof length === 'number') return writeGroup(length % whole)
     if (group > 1) repeat(integer.divide(integer.remainder(length, whole), lanes), lanes)
     repeat(integer.remainder(length, lanes), 1)
   }
 
-  const writeAxis = (axis: number): void => {
-    computeLevel(axis - 1, [0, lanes])
-    const totalled = stores.filter((store) => totalledAlong(store) === axis)
-    for (const store of totalled) {
-      // Several totals hide the latency of an addition, as long as they fit into registers.
-      const count = store.at.strides[inner] !== 0 ? group : Math.min(group, Math.ceil(4 / totalled.length))
-      totals.set(
-        store,
-        range(count).map(() => code.variable(monoidOf(store).identity)),
-      )
-    }
-    const outer = pointers
-    const moving = [...patterns]
-      .filter(([, at]) => at.strides[axis] !== 0)
-      .map(([pattern, at]) => ({
-        pattern,
-        bytes: at.strides[axis] * width,
-        counter: code.counter(lookup(outer, pattern)),
-      }))
-    pointers = new Map([...outer, ...moving.map(({ pattern, counter }) => [pattern, counter] as const)])
+  const walkAxis = (axis: number): void => {
+    const moving = walks.filter(({ strides }) => strides[axis] !== 0)
+    const before = moving.map(({ pointer }) => pointer)
+    moving.forEach((walk) => (walk.pointer = code.counter(walk.pointer)))
     const advance = (steps: Integer): void =>
-      moving.forEach(({ counter, bytes }) => code.advance(counter, bytes, steps))
+      moving.forEach(({ pointer, strides }) => code.advance(pointer as Counter, strides[axis] * width, steps))
     if (axis === 0 && chunk) advance(chunk.start)
     if (axis === inner) writeInnermost(advance)
     else {
@@ -195,9 +153,23 @@ export const writeLoop = (code: FunctionWriter, loop: Loop, placeOf: PlaceOf, ch
         if (axis === 0 && row) code.advance(row, 1)
       })
     }
-    pointers = outer
-    for (const store of totalled) saveTotals(store, lookup(totals, store))
+    moving.forEach((walk, place) => (walk.pointer = before[place]))
   }
 
+  const writeAxis = (axis: number): void => {
+    computeLevel(axis - 1, { index: 0, count: lanes })
+    const totalled = stores.filter((store) => totalledFrom.get(store) === axis)
+    totalled.forEach(startTotals)
+    const length = lengths[axis]
+    if (axis === inner && typeof length === 'number' && length <= group * lanes) writeGroup(length)
+    else walkAxis(axis)
+    totalled.forEach(saveTotals)
+  }
+
+  stores.forEach((store) => {
+    const { address, shift } = placeOf(store.at.storage)
+    if (store.combine && !store.continues && !complete.has(store))
+      code.fill(address, store.at.storage.size, monoidOf(store).identity, shift)
+  })
   writeAxis(0)
 }

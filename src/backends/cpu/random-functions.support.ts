@@ -1,4 +1,3 @@
-import { range } from '../../../dsl/tensor/shape.js'
 import { uniformAt } from '../../../dsl/threefry.js'
 import type { Counter, FunctionWriter, Integer, Vector } from './function-writer.js'
 
@@ -52,7 +51,11 @@ export const writeRandomly = (code: FunctionWriter, seed: number, origin: number
         () => code.load(...place(), below(4), lanes),
         () => code.shuffle(() => below(lanes), vector()),
         () => code.shuffle(() => below(2 * lanes), vector(), vector()),
-        () => oneOf(code.transpose(range(lanes).map(vector))),
+        () => {
+          // One round of a transposition, for which there are instructions of its own.
+          const [size, side] = [2 ** below(Math.log2(lanes)), below(2)]
+          return code.shuffle((lane) => (lane & ~size) + side * size + (lane & size ? lanes : 0), vector(), vector())
+        },
         () => code.fold(vector(), code.maximum),
         () => code.fromInteger(small(512)),
         () => code.copy(vector()),

@@ -32,8 +32,10 @@ export const reduceByLogTwo = <Value>(lanes: Lanes<Value>, x: Value, tail?: Valu
 }
 
 /** eʳ − 1 for |r| ≤ ½ log 2. */
-export const reducedExpm1 = <Value>(lanes: Lanes<Value>, r: Value): Value =>
-  lanes.multiplyAdd(lanes.multiply(r, r), polynomial(lanes, expCoefficients, r), r)
+export const reducedExpm1 = <Value>(lanes: Lanes<Value>, r: Value): Value => {
+  const square = lanes.multiply(r, r)
+  return lanes.multiplyAdd(square, polynomial(lanes, expCoefficients, r, square), r)
+}
 
 /** eˣ = 2ⁿ eʳ, flushed to 0 below the smallest normal number. */
 export const exp: LaneFunction = (lanes, x) => {
@@ -57,19 +59,21 @@ export const expm1: LaneFunction = (lanes, x) => {
 }
 
 /**
- * With |x| = t + ½n·log 2 and tanh t = P/Q, tanh |x| = g / (g + 2(Q − P)), where g = 2ⁿ·2P + (2ⁿ − 1)(Q − P).
+ * With |x| = t + ½n·log 2 and tanh t = P/Q, tanh |x| = (g + P) / (g + Q), where g = ½(2ⁿ − 1)(P + Q).
  * That takes one division. An error in t fades like 2⁻ⁿ, so log 2 needs no second part.
  */
 export const tanh: LaneFunction = (lanes, x) => {
-  const { add, subtract, multiply, multiplyAdd, negatedMultiplyAdd, divide, addBits, atMost, abs, or } = lanes
-  const { shiftLeft, signBit, rounder, precision } = lanes
+  const { add, subtract, multiply, multiplyAdd, negatedMultiplyAdd, divide, atMost, abs, or } = lanes
+  const { shiftLeft, signBit, precision } = lanes
   const bounded = atMost(abs(x), saturation / 2)
+  // The low bits of the sum are then the exponent field of 2ⁿ⁻¹.
+  const rounder = lanes.rounder + lanes.exponentBias - 1
   const rounded = multiplyAdd(bounded, 2 * Math.LOG2E, rounder)
   const t = negatedMultiplyAdd(subtract(rounded, rounder), Math.LN2 / 2, bounded)
+  const growth = subtract(shiftLeft(rounded, lanes.fractionBits), 0.5)
   const square = multiply(t, t)
   const odd = multiply(t, horner(lanes, tanhNumerator[precision], square))
-  const difference = subtract(horner(lanes, tanhDenominator[precision], square), odd)
-  const power = addBits(1, shiftLeft(rounded, lanes.fractionBits))
-  const growth = multiplyAdd(subtract(power, 1), difference, multiply(power, add(odd, odd)))
-  return or(divide(growth, multiplyAdd(difference, 2, growth)), signBit(x))
+  const even = horner(lanes, tanhDenominator[precision], square)
+  const sum = add(odd, even)
+  return or(divide(multiplyAdd(growth, sum, odd), multiplyAdd(growth, sum, even)), signBit(x))
 }

@@ -63,15 +63,6 @@ export interface Lanes<Value>
 /** Writes one elementwise function inline. */
 export type LaneFunction = <Value>(lanes: Lanes<Value>, ...operands: Value[]) => Value
 
-const estrin = <Value>(lanes: Lanes<Value>, terms: readonly Operand<Value>[], x: Value): Value => {
-  const { multiply, multiplyAdd } = lanes
-  if (terms.length === 2) return multiplyAdd(x, terms[1], terms[0])
-  const pairs = Array.from({ length: Math.ceil(terms.length / 2) }, (_, pair) =>
-    2 * pair + 1 < terms.length ? multiplyAdd(x, terms[2 * pair + 1], terms[2 * pair]) : terms[2 * pair],
-  )
-  return estrin(lanes, pairs, multiply(x, x))
-}
-
 /** Σ cₖ xᵏ by Horner's rule, for two terms or more. */
 export const horner = <Value>({ multiplyAdd }: Lanes<Value>, terms: readonly Operand<Value>[], x: Value): Value =>
   terms
@@ -81,13 +72,26 @@ export const horner = <Value>({ multiplyAdd }: Lanes<Value>, terms: readonly Ope
       multiplyAdd(x, terms[terms.length - 1], terms[terms.length - 2]),
     )
 
-/** Σ cₖ xᵏ by Estrin's scheme, whose chain of dependent operations grows with the logarithm of the degree. */
-export const polynomial = <Value>(lanes: Lanes<Value>, coefficients: Coefficients, x: Value): Value =>
-  estrin(lanes, coefficients[lanes.precision], x)
+/** Σ cₖ xᵏ, with Horner's rule in x² for the even and for the odd terms: two chains, each half as long. */
+const inTwoChains = <Value>(lanes: Lanes<Value>, terms: readonly number[], x: Value, square?: Value): Value => {
+  if (terms.length < 4) return horner(lanes, terms, x)
+  const z = square ?? lanes.multiply(x, x)
+  const chain = (parity: number): Value =>
+    horner(
+      lanes,
+      terms.filter((_, power) => power % 2 === parity),
+      z,
+    )
+  return lanes.multiplyAdd(x, chain(1), chain(0))
+}
+
+/** Σ cₖ xᵏ. A caller that has x² passes it. */
+export const polynomial = <Value>(lanes: Lanes<Value>, coefficients: Coefficients, x: Value, square?: Value): Value =>
+  inTwoChains(lanes, coefficients[lanes.precision], x, square)
 
 /** The same with Horner's rule for the leading terms: slower, but they are rounded fewer times. */
 export const carefulPolynomial = <Value>(lanes: Lanes<Value>, coefficients: Coefficients, x: Value): Value => {
   const terms = coefficients[lanes.precision]
   const leading = 3
-  return horner(lanes, [...terms.slice(0, leading), estrin(lanes, terms.slice(leading), x)], x)
+  return horner(lanes, [...terms.slice(0, leading), inTwoChains(lanes, terms.slice(leading), x)], x)
 }
