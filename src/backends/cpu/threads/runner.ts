@@ -86,12 +86,13 @@ export const runnerOf = (
     return engagement?.team
   }
 
-  const workFor = (from: Remainder, ms: number, isTimed: boolean): Remainder | undefined => {
+  const workFor = (from: Remainder, started: number, isTimed: boolean): Remainder | undefined => {
     const all = (bound ??= bindJobs(functions, jobs))
-    const team = dividedMs < leastSharedMs ? undefined : teamIf(spentMs > startAfterMs)
-    const id = team && isShared ? team.idOf(program) : 0
-    let now = isTimed ? performance.now() : 0
-    const deadline = isTimed ? now + ms : Infinity
+    const engagedTeam = isShared && dividedMs >= leastSharedMs ? teamIf(spentMs > startAfterMs) : undefined
+    const team = engagedTeam?.isWorthSharing(started) ? engagedTeam : undefined
+    const id = team?.idOf(program) ?? 0
+    const deadline = isTimed && threads ? started + sliceMs : Infinity
+    let now = started
     let spentOnDivided = from === wholeRun ? 0 : Infinity
     if (isTimed) dividedMs = Infinity
     for (let job = from.job, open = from.pieces; job < all.length; job++, open = allPieces) {
@@ -124,7 +125,7 @@ export const runnerOf = (
       for (let isLong = mustLeave || lastMs > sliceMs; rest; isLong = true) {
         const elsewhereMs: number | undefined = isLong ? await handOver(rest, mustLeave) : undefined
         const started = performance.now()
-        rest = elsewhereMs === undefined ? workFor(rest, threads ? sliceMs : Infinity, isTimed) : undefined
+        rest = elsewhereMs === undefined ? workFor(rest, started, isTimed) : undefined
         const ms = elsewhereMs ?? performance.now() - started
         runMs += ms
         spentMs += ms

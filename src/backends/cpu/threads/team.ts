@@ -1,6 +1,7 @@
 import type { Worker } from 'node:worker_threads'
 import type { Job } from '../jobs.js'
 import type { Threads } from './available.js'
+import { Backoff } from './backoff.js'
 import type { BoundPiece } from './bind.js'
 import { allPieces, board, countOf, firstPieces, nextPiece, type Remainder, section, sectionOf } from './board.js'
 import { helperScript } from './helper-script.js'
@@ -55,6 +56,7 @@ export class Team {
   private readonly helpers = new Map<number, Helper>()
   private readonly programs = new Map<SharedProgram, number>()
   private readonly orders: Order[] = []
+  private readonly backoff = new Backoff()
   private hasStandIn = false
   private isRetired = false
 
@@ -78,6 +80,11 @@ export class Team {
     return hasStarted && [...this.helpers.values()].some(({ order }) => !order)
   }
 
+  /** Whether the calling thread should put its jobs up now. Helpers that never spin cost it little, even if they seldom help. */
+  isWorthSharing(now: number): boolean {
+    return this.threads.spins === 0 || !this.backoff.isPaused(now)
+  }
+
   /** The number by which the helpers know a program. They are sent it the first time. */
   idOf(program: SharedProgram): number {
     const known = this.programs.get(program)
@@ -92,7 +99,7 @@ export class Team {
     let open = wanted & firstPieces(pieces.length)
     shared[own + section.program] = program
     shared[own + section.job] = job
-    shared[own + section.unfinished] = countOf(open)
+    const count = (shared[own + section.unfinished] = countOf(open))
     Atomics.store(shared, own + section.open, open)
     if (Atomics.load(shared, board.news + 1)) this.announce(board.news)
 
@@ -111,6 +118,7 @@ export class Team {
       if (open !== 0) left = Atomics.exchange(shared, own + section.open, 0)
       this.awaitHelpers(claimed + countOf(left))
     }
+    this.backoff.record(claimed > 0 && claimed + countOf(left) < count)
     if (shared[own + section.failed] === 0) return left
     shared[own + section.failed] = 0
     throw pieceFailed()
