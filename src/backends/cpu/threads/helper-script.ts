@@ -26,7 +26,9 @@ import('node:worker_threads').then(async ({ parentPort, receiveMessageOnPort, wo
   }
 
   const loadNative = ({ enter, base }, scratch) => {
-    const call = loadKoffi().decode(BigInt(enter), koffi.proto('void', ['uintptr_t', 'uintptr_t', 'uint32_t']))
+    // koffi makes a thread's call stack only when that thread first loads a library.
+    loadKoffi().load(null)
+    const call = koffi.decode(BigInt(enter), koffi.proto('void', ['uintptr_t', 'uintptr_t', 'uint32_t']))
     return (entry) => call(entry, base, scratch)
   }
 
