@@ -44,9 +44,9 @@ console.log(`${cpus()[0].model}, ${availableParallelism()} cores, Node ${process
 const backends: Column[] = []
 for (const column of (Object.keys(cpuColumns) as (keyof typeof cpuColumns)[]).filter(isWanted)) {
   const backend = cpu(cpuColumns[column])
-  const library = await backend.linearAlgebra()
-  const isAbsent = column === 'native' && library === 'WebAssembly'
-  console.log(`${column}: ${isAbsent ? 'it cannot run here' : `matrix work in ${library}`}`)
+  const [code, library] = [await backend.instructionSet(), await backend.linearAlgebra()]
+  const isAbsent = (column === 'native' && code === 'WebAssembly') || (column === 'blas' && library === code)
+  console.log(`${column}: ${isAbsent ? 'it cannot run here' : `${code}, with matrix work in ${library}`}`)
   if (!isAbsent) backends.push(column)
 }
 if (isWanted('tensorflow')) {
