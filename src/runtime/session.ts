@@ -65,7 +65,9 @@ let longSessions = 0
 
 /** A running program, and the jitter that its factorisations have needed so far. */
 export class Session<Name extends string> {
-  private readonly jitters = new Map<string, number>()
+  /** It is replaced, and never changed, so a fit can keep it at each step without a copy. */
+  jitter: Jitter[] = []
+  private readonly round = new Float64Array(1)
   /** The numbers that its tables are computed from. */
   private readonly sources = new Map<string, Float64Array>()
 
@@ -143,10 +145,6 @@ export class Session<Name extends string> {
     }
   }
 
-  get jitter(): Jitter[] {
-    return [...this.jitters].map(([matrix, relative]) => ({ matrix, relative }))
-  }
-
   get mostAtOnce(): number {
     return this.entry.executable.mostAtOnce ?? 1
   }
@@ -173,7 +171,8 @@ export class Session<Name extends string> {
 
   /** Sets a batch's inputs, and gives the next run random draws of its own. */
   startRound(round: number, inputs: Readonly<Record<string, NumberArray>>): void {
-    this.write(roundInput, Float64Array.of(round % counterLimit))
+    this.round[0] = round % counterLimit
+    this.write(roundInput, this.round)
     for (const name in inputs) this.write(name, inputs[name].data)
   }
 
@@ -189,12 +188,12 @@ export class Session<Name extends string> {
       return { outputs: zeros as Record<Name, Float64Array>, failed: unsolved }
     }
     if (this.tables) await inTurns(this.writeTables())
-    await dueTurn()
-    const { [guardFlags]: flags, ...outputs } = await this.entry.executable.run(this.isBesideOthers())
-    return {
-      outputs: outputs as Record<Name, Float64Array>,
-      failed: this.guards.find((_, place) => flags[place] !== 1),
-    }
+    const turn = dueTurn()
+    if (turn) await turn
+    const all = await this.entry.executable.run(this.isBesideOthers())
+    const outputs = {} as Record<Name, Float64Array>
+    for (const name in all) if (name !== guardFlags) outputs[name as Name] = all[name]
+    return { outputs, failed: this.guards.find((_, place) => all[guardFlags][place] !== 1) }
   }
 
   /** Set if the backend can start runs without waiting. These are not watched for failed factorisations. */
@@ -218,7 +217,7 @@ export class Session<Name extends string> {
       const { outputs, failed } = await this.attempt(warmStarts)
       if (!failed) return outputs
       const { matrix, remedy } = failed
-      const tried = this.jitters.get(matrix) ?? 0
+      const tried = this.jitter.find((one) => one.matrix === matrix)?.relative ?? 0
       const next = jitterLevels[this.program.precision].find((jitter) => jitter > tried)
       if (next === undefined) {
         const problem = `it is not positive definite, even with a relative jitter of ${tried.toExponential()} on its diagonal`
@@ -249,7 +248,8 @@ export class Session<Name extends string> {
   }
 
   private setJitter(matrix: string, relative: number): void {
-    this.jitters.set(matrix, relative)
+    const place = this.jitter.findIndex((one) => one.matrix === matrix)
+    this.jitter = this.jitter.toSpliced(place < 0 ? Infinity : place, 1, { matrix, relative })
     this.write(jitterInput(matrix), Float64Array.of(relative))
   }
 }

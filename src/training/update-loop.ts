@@ -53,9 +53,11 @@ export const runUpdates = (run: TrainingRun, optimizer: Optimizer, rule: UpdateR
         stopReason,
       })
 
-      const prepare = async (step: number, isQueued: boolean): Promise<void> => {
+      const prepare = (step: number, isQueued: boolean): Promise<void> | void => {
         session.write(stepInput, inputAt(step, stopping.scheduleAt(step), isQueued))
-        if (run.batchAt) session.startRound(step, (await run.batchAt(step)).feeds)
+        const batch = run.batchAt?.(step)
+        if (batch instanceof Promise) return batch.then(({ feeds }) => session.startRound(step, feeds))
+        if (batch) session.startRound(step, batch.feeds)
       }
       /** The value of one step, with more jitter if it needs that; or nothing if it diverges. */
       const runOne = async (step: number): Promise<number[] | undefined> => {
@@ -84,7 +86,8 @@ export const runUpdates = (run: TrainingRun, optimizer: Optimizer, rule: UpdateR
       const { queue } = session
       let [queueLength, rescuedAt] = [1, -Infinity]
       while (history.length <= stopping.lastStep) {
-        const [first, started] = [history.length, performance.now()]
+        const first = history.length
+        const started = queue ? performance.now() : 0
         const checked = stopping.nextCheck(first)
         const count = Math.min(queueLength, checked + 1 - first)
         const values = await (queue && count > 1 ? runQueued(queue, first, count) : runOne(first))

@@ -23,7 +23,7 @@ export const bestValue = 'best value'
 export const bestOf = (slot: string): string => `best ${slot}`
 
 export interface UpdateProgram extends Request<'value' | 'norm' | 'ok'> {
-  /** The numbers for `stepInput`, at this step of a schedule of `steps`. */
+  /** The numbers for `stepInput`, at this step of a schedule of `steps`. Each call fills the same array. */
   inputAt(step: number, steps: number, isQueued: boolean): Float64Array
 }
 
@@ -42,20 +42,22 @@ export const updateProgram = (
     rule.coefficients?.({ step: Math.max(0, Math.min(step, schedule - 1)), steps: Math.max(1, schedule) }, settings) ??
     {}
   const keys = Object.keys(coefficientsAt(0, steps))
+  const numbers = new Float64Array(keys.length + 2)
   const inputAt: UpdateProgram['inputAt'] = (step, schedule, isQueued) => {
     const found = coefficientsAt(step, schedule)
-    const bad = keys.find((key) => !Number.isFinite(found[key]))
-    if (bad !== undefined)
-      throw fault(
-        'coefficients',
-        `${bad} is ${quote(found[bad])} at step ${step}`,
-        'Return the same finite numbers by name at every step',
-      )
-    return Float64Array.of(
-      ...keys.map((key) => found[key]),
-      isQueued ? step % counterLimit : -1,
-      (step + 1) % counterLimit,
-    )
+    for (let place = 0; place < keys.length; place++) {
+      const coefficient = found[keys[place]]
+      if (!Number.isFinite(coefficient))
+        throw fault(
+          'coefficients',
+          `${keys[place]} is ${quote(coefficient)} at step ${step}`,
+          'Return the same finite numbers by name at every step',
+        )
+      numbers[place] = coefficient
+    }
+    numbers[keys.length] = isQueued ? step % counterLimit : -1
+    numbers[keys.length + 1] = (step + 1) % counterLimit
+    return numbers
   }
 
   const [fromHost, next] = [input(stepInput, [keys.length + 2]), input(nextStep, [])]
