@@ -1,10 +1,10 @@
 import { choleskySteps } from '../../../compiler/blocked.js'
 import { type Matrix, partOf, type Span, transposeOf } from '../../../compiler/matrix.js'
 import { type Job, mostPieces, serial } from '../jobs.js'
-import { blockDepth, leafRows, offsets } from './kernels/layout.js'
+import { leafRows, leafStride, offsets } from './kernels/layout.js'
 import { factorColumns, mirror, setIdentity } from './kernels/triangles.js'
-import { halfOf, type Machine, type Worker } from './machine.js'
-import { inScratch, negate, pack, panelsOf, unpack } from './packing.js'
+import { blockUnit, halfOf, type Machine, type Worker } from './machine.js'
+import { copy, inScratch } from './packing.js'
 import { byColumns, byPanels } from './panels.js'
 import { productOf } from './product.js'
 import { solveColumns, substituteBlock } from './solve.js'
@@ -16,15 +16,15 @@ const factorLeaf = (worker: Worker, matrix: Matrix): void => {
   const { rows } = matrix
   const chunks = Math.ceil(rows / (mostVectors * worker.lanes))
   const vectors = Math.ceil(rows / (chunks * worker.lanes))
-  const stored = panelsOf(transposeOf(matrix), rows)
-  const packed = pack(worker, stored, offsets.leaf, chunks * vectors * worker.lanes)
-  worker.call(factorColumns, { chunks, vectors }, [rows], [packed.first])
-  unpack(worker, packed, stored)
+  const columns = { ...inScratch(worker, offsets.leaf, rows, rows), rowStride: leafStride }
+  copy(worker, transposeOf(matrix), columns)
+  worker.call(factorColumns, { chunks, vectors }, [rows], [columns])
+  copy(worker, columns, transposeOf(matrix))
 }
 
 /** Blocks are halves where one thread does everything. Otherwise a block's own factorisation must hide behind the rest of its update. */
 const blockRowsFor = ({ leastWork }: Machine, rows: number): number =>
-  rows <= 256 || leastWork === Infinity ? halfOf(rows) : Math.min(blockDepth, 16 * Math.round(Math.sqrt(rows) / 5.5))
+  rows <= 256 || leastWork === Infinity ? halfOf(rows) : blockUnit * Math.min(8, Math.round(Math.sqrt(rows) / 8))
 
 /** Leaves the upper triangle undefined, and a failure as a zero or non-finite number on the diagonal. */
 export function* factorize(machine: Machine, matrix: Matrix): Generator<Job, void> {
@@ -68,7 +68,7 @@ export function* invert(machine: Machine, factor: Matrix, lowerOnly: boolean): G
   ]
   const [first, below, second] = [partOf(factor, head, head), partOf(factor, tail, head), partOf(factor, tail, tail)]
   yield byColumns(machine, transposeOf(below), (worker, columns) => {
-    negate(worker, transposeOf(columns))
+    copy(worker, transposeOf(columns), transposeOf(columns), true)
     solveColumns(worker, first, columns, true)
   })
   yield byColumns(machine, below, (worker, columns) => solveColumns(worker, second, columns))

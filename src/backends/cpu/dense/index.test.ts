@@ -12,7 +12,7 @@ const precisions = ['float64', 'float32'] as const
 const hasBlas = (await loadDenseLibrary('float64', true, webAssembly)).blas !== undefined
 
 /** Both sides of the tiles, the leaves, the thresholds for a foreign call and, with 290, the blocks. */
-const sizes = [0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 38, 63, 64, 65, 127, 128, 129]
+const sizes = [0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 38, 64, 65, 72, 73, 128, 145, 193]
 const largeSize = 290
 
 type Shape = readonly [rows: number, depth: number, columns: number]
@@ -204,7 +204,7 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
     })
 
     it('inverts from the lower triangle', async () => {
-      for (const size of [...sizes, 200]) await checkInverse(size, kernelMatrix(1))
+      for (const size of sizes) await checkInverse(size, kernelMatrix(1))
     })
 
     it('keeps small residuals when the condition number nears 1 / (100 ε)', async () => {
@@ -233,7 +233,7 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
         expect(error / scale).toBeLessThanOrEqual(epsilon * Math.sqrt(size / 1e-4))
       })
 
-    it.each([1, 5, 38, 70])('turns a bad matrix of size %i into zeros', async (size) => {
+    it.each([1, 5, 38, 80])('turns a bad matrix of size %i into zeros', async (size) => {
       const [middle, last] = [size >> 1, size - 1]
       // prettier-ignore
       const places = [[0, 0], [middle, middle], [last, last], [last, 0], [middle, middle >> 1]]
@@ -272,7 +272,7 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
       }
     })
 
-    it.each([5, 70])(
+    it.each([5, 80])(
       'gives each problem of size %i in a large batch what it gives that problem alone',
       async (size) => {
         const resultsOf = async (batches: readonly (readonly number[])[]): Promise<number[][]> => {
@@ -310,9 +310,9 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
         for (const start of [2 ** 31 - scratchBytes - 4096, 3 * 2 ** 30]) {
           space = await createWorkspace(printer, precision, blas, start)
           await checkMatmul([41, 43, 45], 'transposed')
-          await checkCholesky(70, kernelMatrix(1))
+          await checkCholesky(80, kernelMatrix(1))
           await checkSolve(70, kernelMatrix(1), [1, 9])
-          await checkInverse(70, kernelMatrix(1))
+          await checkInverse(80, kernelMatrix(1))
         }
       } finally {
         space = ordinary

@@ -25,16 +25,23 @@ export interface Machine {
   piece(plan: (worker: Worker) => void): Piece
 }
 
-/** Near the middle, at a multiple of 8 so that vectors stay whole. */
-export const halfOf = (rows: number): number => 8 * Math.ceil(rows / 16)
+/** Blocks that are multiples of this are whole tiles and whole vectors, so only the last needs kernels for its edges. */
+export const blockUnit = 24
+
+const halfAt = (rows: number, unit: number): number => unit * Math.ceil(rows / (2 * unit))
+
+export const halfOf = (rows: number): number => halfAt(rows, blockUnit)
 
 const workerOf = (caller: Caller): Worker => {
-  // A panel of two vectors takes at most half of the nearest cache.
-  const substitutionRows = Math.min(192, nearCacheBytes / (4 * caller.target.vectorBytes))
+  // A panel of two vectors takes about half of the nearest cache.
+  const substitutionRows = Math.min(
+    192,
+    blockUnit * Math.ceil(nearCacheBytes / (4 * caller.target.vectorBytes) / blockUnit),
+  )
   return {
     ...caller,
     substitutionRows,
-    blockRows: (rows) => 8 * Math.ceil(rows / Math.ceil(rows / substitutionRows) / 8),
+    blockRows: (rows) => blockUnit * Math.ceil(rows / Math.ceil(rows / substitutionRows) / blockUnit),
     multiply: (product) => multiply(caller, product),
   }
 }
@@ -43,7 +50,7 @@ const workerOf = (caller: Caller): Worker => {
 const workerWithBlas = (caller: Caller, calls: Call[]): Worker => ({
   ...caller,
   substitutionRows: 16,
-  blockRows: halfOf,
+  blockRows: (rows) => halfAt(rows, 8),
   multiply: (product) => {
     const call = gemmCall(product, caller.width)
     if (call) calls.push(call)

@@ -1,7 +1,7 @@
 import { type Matrix, partOf, type Span, spansOf } from '../../../compiler/matrix.js'
 import { multiplyDots } from './kernels/dots.js'
 import { type Caller, stridesOf } from './kernels/kernel.js'
-import { blockDepth, nearCacheBytes, offsets } from './kernels/layout.js'
+import { blockDepth, nearCacheBytes } from './kernels/layout.js'
 import { multiplyTiles } from './kernels/tiles.js'
 import { mostPanels, pack, type Panels, panelsOf } from './packing.js'
 import { lengthOf, type Product, reach, sidesOf, stepsFor, transposedProduct } from './product.js'
@@ -13,16 +13,17 @@ interface Method {
   call(): void
 }
 
-/** Whether the whole that a matrix is part of outgrows the core's own cache. */
-const isFar = ({ target, width }: Caller, { rows, columns, rowStride, columnStride }: Matrix): boolean =>
-  Math.max(rows * Math.abs(rowStride), columns * Math.abs(columnStride)) * width > target.ownCacheBytes
+const outgrows = ({ width }: Caller, { rows, columns, rowStride, columnStride }: Matrix, cacheBytes: number): boolean =>
+  Math.max(rows * rowStride, columns * columnStride) * width > cacheBytes
 
 /** Whether so many rows, at least `least` bytes apart, would fall into too few sets of the nearest cache to stay there. */
 const isScattered = ({ width }: Caller, stride: number, rows: number, least: number): boolean =>
   stride * width >= least && stride * Math.min(rows, blockDepth) * width > nearCacheBytes
 
 const storeWork = (caller: Caller, { result }: Product): number =>
-  result.columnStride === 1 ? 2 : caller.lanes * caller.target.laneCost * (isFar(caller, result) ? 16 : 2)
+  result.columnStride === 1
+    ? 2
+    : caller.lanes * caller.target.laneCost * (outgrows(caller, result, caller.target.ownCacheBytes) ? 16 : 2)
 
 /** Calls the tiles of some panels, which start at `column` and hold `steps`, in bands that follow the triangles. */
 const sweep = (
@@ -43,8 +44,9 @@ const sweep = (
     isScattered(caller, left.columnStride, lengthOf(steps), 1024) &&
     panels.count >= 4 &&
     !triangles.right
-  const isResultFar = result.columnStride === 1 && isFar(caller, result)
-  const isLeftFar = isFar(caller, left) && left.rowStride > 0 && left.columnStride > 0 && panels.count >= 4
+  const isLong = lengthOf(steps) >= 32
+  const isResultFar = isLong && result.columnStride === 1 && outgrows(caller, result, nearCacheBytes)
+  const isLeftFar = isLong && left.rowStride > 0 && left.columnStride > 0 && outgrows(caller, left, nearCacheBytes)
 
   const callTiles = (band: Span, [first, last, ...some]: readonly number[]): void => {
     const terms: Span = [some[0], some[1]]
@@ -92,6 +94,9 @@ const sweep = (
   }
 }
 
+/** Fewer rows than this do not repay a copy of a right side whose rows are contiguous. */
+const leastPackedRows = 56
+
 /** Where few rows read a large right side once, so many of its rows are read side by side that the processor sees each. */
 const streams = 16
 
@@ -108,19 +113,10 @@ const byTiles = (caller: Caller, product: Product): Method => {
     storeWork(caller, product) * Math.ceil(depth / blockDepth),
     rows <= 2 ? 8 : 4,
   )
-  // The core reads rows that lie close together from its own cache as fast as packed ones, but not for both sides at once.
-  const isWorthPacking =
-    rows >= 256 ||
-    isFar(caller, right) ||
-    (isScattered(caller, product.left.columnStride, depth, 128) &&
-      !isScattered(caller, product.left.columnStride, depth, 1024)) ||
-    right.rowStride * width > 1024 ||
-    right.rowStride % lanes !== 0
-  const packs =
-    right.columnStride !== 1 || (rows >= 32 && isScattered(caller, right.rowStride, depth, 0) && isWorthPacking)
+  const packs = right.columnStride !== 1 || (rows >= leastPackedRows && isScattered(caller, right.rowStride, depth, 0))
   const packWork =
     right.columnStride === 1 ? 2 : right.rowStride === 1 ? 2 + Math.log2(lanes) : 2 * lanes * target.laneCost
-  const isStreamed = !packs && rows <= 4 && length * width >= 1024 && isFar(caller, right)
+  const isStreamed = !packs && rows <= 4 && length * width >= 1024 && outgrows(caller, right, target.ownCacheBytes)
   const share = triangles.left || triangles.right || triangles.result ? 0.6 : 1
 
   const multiplyPanels = ({ start, size, count }: Run, steps: Span): void => {
@@ -128,14 +124,7 @@ const byTiles = (caller: Caller, product: Product): Method => {
     for (const [first, last] of spansOf(count, Math.ceil(count / blocks))) {
       const across: Span = [columns[0] + start + first * size, columns[0] + start + last * size]
       const panels = panelsOf(partOf(right, steps, across), size)
-      sweep(
-        caller,
-        product,
-        packs ? pack(caller, panels, offsets.packed) : panels,
-        across[0],
-        steps,
-        steps[0] === needed[0],
-      )
+      sweep(caller, product, packs ? pack(caller, panels) : panels, across[0], steps, steps[0] === needed[0])
     }
   }
   const needed = stepsFor(triangles, product.rows, columns, [0, depth])

@@ -1,7 +1,7 @@
-import { type Matrix, partOf, transposeOf, upsideDown } from '../../../compiler/matrix.js'
+import { columnsOf, type Matrix, partOf, transposeOf, upsideDown } from '../../../compiler/matrix.js'
 import { copyBlocks } from './kernels/copy.js'
 import { type Caller, type Operand, stridesOf } from './kernels/kernel.js'
-import { packedBytes } from './kernels/layout.js'
+import { offsets, packedBytes } from './kernels/layout.js'
 
 /** Equally wide panels of columns: the first as a matrix, and the count of numbers from each to the next. */
 export interface Panels {
@@ -69,46 +69,42 @@ const copyRows = (
   caller.call(copyBlocks, setting, counts, [from, to])
 }
 
+/** A transposition goes in squares, of which the scratch area has room for a whole last one. */
+const copyPanels = (caller: Caller, source: Panels, target: Panels, negates?: boolean): void => {
+  const side = isTransposed(source.first) || isTransposed(target.first) ? caller.lanes : 1
+  const rows = target.first.origin === 'scratch' ? roundUp(source.first.rows, side) : source.first.rows
+  copyRows(caller, source, target, 0, side, Math.floor(rows / side), negates)
+  copyRows(caller, source, target, rows - (rows % side), rows % side, 1, negates)
+}
+
 /**
- * Copies panels to an offset in the scratch area, where each is contiguous. Rows keep their order in memory, so that
+ * Copies panels to the scratch area, where each is contiguous. Rows keep their order in memory, so that
  * those of a matrix that is upside down can be read in vectors too.
  */
-export const pack = (
-  caller: Caller,
-  panels: Panels,
-  offset: number,
-  rowLength: number = panels.first.columns,
-): Panels => {
+export const pack = (caller: Caller, panels: Panels): Panels => {
   const { first, count } = panels
-  if (first.rowStride < 0) return flipped(pack(caller, flipped(panels), offset, rowLength))
-  const rows = isTransposed(first) ? caller.lanes : 1
-  const target = { ...inScratch(caller, offset, first.rows, rowLength), columns: first.columns }
-  const packed = { first: target, count, step: stepOf(caller, first.rows, rowLength) }
-  copyRows(caller, panels, packed, 0, rows, Math.ceil(first.rows / rows))
+  if (first.rowStride < 0) return flipped(pack(caller, flipped(panels)))
+  const target = inScratch(caller, offsets.packed, first.rows, first.columns)
+  const packed = { first: target, count, step: stepOf(caller, first.rows, first.columns) }
+  copyPanels(caller, panels, packed)
   return packed
 }
 
 const flipped = (panels: Panels): Panels => ({ ...panels, first: upsideDown(panels.first) })
 
 /** Copies packed panels back. */
-export const unpack = (caller: Caller, packed: Panels, panels: Panels): void => {
-  const { first } = panels
-  if (first.rowStride < 0) return unpack(caller, flipped(packed), flipped(panels))
-  const rows = isTransposed(first) ? caller.lanes : 1
-  const rest = first.rows % rows
-  copyRows(caller, packed, panels, 0, rows, Math.floor(first.rows / rows))
-  copyRows(caller, packed, panels, first.rows - rest, rest, 1)
-}
+export const unpack = (caller: Caller, packed: Panels, panels: Panels): void =>
+  panels.first.rowStride < 0 ? unpack(caller, flipped(packed), flipped(panels)) : copyPanels(caller, packed, panels)
 
-/** Negates a matrix with contiguous rows. */
-export const negate = (caller: Caller, matrix: Operand): void => {
-  const whole = matrix.columns - (matrix.columns % caller.lanes)
-  for (const [start, end] of [
+/** Copies or negates a matrix with contiguous rows or columns, which may be its own target. */
+export const copy = (caller: Caller, source: Operand, target: Operand, negates?: boolean): void => {
+  const whole = source.columns - (source.columns % caller.lanes)
+  for (const span of [
     [0, whole],
-    [whole, matrix.columns],
-  ]) {
-    if (start === end) continue
-    const panels = panelsOf(partOf(matrix, [0, matrix.rows], [start, end]), Math.min(caller.lanes, end - start))
-    copyRows(caller, panels, panels, 0, 1, matrix.rows, true)
+    [whole, source.columns],
+  ] as const) {
+    const columns = Math.min(caller.lanes, span[1] - span[0])
+    const [from, to] = [source, target].map((matrix) => panelsOf(columnsOf(matrix, span), columns))
+    if (columns > 0) copyPanels(caller, from, to, negates)
   }
 }

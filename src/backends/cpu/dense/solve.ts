@@ -2,7 +2,6 @@ import { solveSteps, transposedSystem } from '../../../compiler/blocked.js'
 import { columnsOf, type Matrix, partOf, rowsOf, type Span, spansOf, transposeOf } from '../../../compiler/matrix.js'
 import { cut, type Job, pieceCount } from '../jobs.js'
 import { type Operand, stridesOf } from './kernels/kernel.js'
-import { offsets } from './kernels/layout.js'
 import { invertDiagonal, substitute } from './kernels/substitute.js'
 import type { Machine, Worker } from './machine.js'
 import { mostPanels, pack, panelsOf, unpack } from './packing.js'
@@ -23,7 +22,7 @@ export const substituteBlock = (worker: Worker, factor: Matrix, right: Operand):
     const most = packs ? Math.ceil(mostPanels(worker, right.rows, size) / 4) : count
     for (const [first, last] of spansOf(count, most)) {
       const stored = panelsOf(columnsOf(right, [start + first * size, start + last * size]), size)
-      const panels = packs ? pack(worker, stored, offsets.packed) : stored
+      const panels = packs ? pack(worker, stored) : stored
       const shape = { firstRows: right.rows % height, rows: strips > 0 ? height : 0, columns: size }
       const setting = { ...shape, factor: stridesOf(factor), rightRow: panels.first.rowStride }
       worker.call(substitute, setting, [strips, panels.count, panels.step * width], [factor, panels.first])

@@ -8,10 +8,13 @@ export const blockDepth = 256
 export const packedBytes = 2 ** 18 + 2 ** 12
 
 /** The most rows of a matrix that is factorised or inverted without being cut. */
-export const leafRows = 64
+export const leafRows = 72
 
 /** The most bytes in a row of a packed strip or of a substitution's panel. */
 const widestRow = 256
+
+/** A leaf's rows and columns, in whole vectors of any width. */
+export const leafStride = 80
 
 const reciprocals = blockDepth * widestRow
 const leaf = reciprocals + blockDepth * Float64Array.BYTES_PER_ELEMENT
@@ -21,7 +24,7 @@ export const offsets = {
   strip: 0,
   reciprocals,
   leaf,
-  packed: leaf + leafRows ** 2 * Float64Array.BYTES_PER_ELEMENT,
+  packed: leaf + leafStride ** 2 * Float64Array.BYTES_PER_ELEMENT,
 } as const
 
 /** The working memory of one thread, whatever the sizes of the matrices. The last vector may be read past its panel. */

@@ -69,7 +69,7 @@ interface Setting extends Tile {
   readonly rightStep: number
   /** Each strip of the left side, whose rows are neighbours, is first copied to where it is contiguous. */
   readonly packsLeft: boolean
-  /** Which matrices are too large for the core's own cache, so that a tile asks for them ahead of their use. */
+  /** Which matrices are too large for the nearest cache, so that a tile asks for them ahead of their use. */
   readonly isResultFar: boolean
   readonly isLeftFar: boolean
 }

@@ -1,11 +1,11 @@
 import { range } from '../../../../../dsl/tensor/shape.js'
 import type { Integer } from '../../function-writer.js'
 import { type Kernel, walk } from './kernel.js'
-import { offsets } from './layout.js'
+import { leafStride, offsets } from './layout.js'
 import { addOuterProduct } from './tiles.js'
 
 /**
- * Factorises a matrix with contiguous columns, each some `chunks` of `vectors` vectors. With s = Aⱼ − Σₖ Lⱼₖ Lₖ over the
+ * Factorises a leaf with contiguous columns, each some `chunks` of `vectors` vectors. With s = Aⱼ − Σₖ Lⱼₖ Lₖ over the
  * columns k < j: Lⱼ = s / √sⱼ. Lanes above the diagonal reach no others. A bad pivot stays visible on the diagonal.
  */
 export const factorColumns: Kernel<{ chunks: number; vectors: number }> = (
@@ -17,7 +17,7 @@ export const factorColumns: Kernel<{ chunks: number; vectors: number }> = (
   const { lanes, width, integer } = code
   const addresses = range(vectors).map((vector) => vector * lanes * width)
   const chunkBytes = vectors * lanes * width
-  const columnBytes = chunks * chunkBytes
+  const columnBytes = leafStride * width
   const steps = [1, columnBytes, width, columnBytes + width]
   walk(code, size, [0, matrix, matrix, matrix], steps, ([before, column, row, pivot]) => {
     const above = chunks === 1 ? 0 : integer.divide(before, vectors * lanes)
