@@ -30,8 +30,8 @@ export const stepOverhead = 30
 export const multiplicationsOf = ({ operands: [left], result }: Routine): number =>
   sizeOf(left.shape.slice(-2)) * result.shape[result.shape.length - 1]
 
-/** The time of each routine as a share of such a product's. Small factorisations run far below a product's speed. */
-const shares = { matmul: 1, solve: 0.75, cholesky: 1, choleskyInverse: 1.5 }
+/** The time of each routine as a share of such a product's. */
+const shares = { matmul: 1, solve: 0.6, cholesky: 0.5, choleskyInverse: 0.6 }
 
 /** Estimated work of a step, in vector additions. */
 export const workOf = (step: Loop | Routine, { lanes, fusesMultiplyAdd }: TypedTarget): number => {
@@ -40,10 +40,10 @@ export const workOf = (step: Loop | Routine, { lanes, fusesMultiplyAdd }: TypedT
     return stepOverhead + (each * sizeOf(step.extents)) / lanes
   }
   const { operation, operands, result, triangles: parts } = step
-  if ('axis' in operation) return stepOverhead + 2 * Math.max(operands[0].storage.size, result.storage.size)
+  if ('axis' in operation) return stepOverhead + 6 * (operation.kind === 'gather' ? result : operands[0]).storage.size
   const halved = operation.kind === 'matmul' && (parts?.left ?? parts?.right ?? parts?.result) ? 0.6 : 1
   const multiplications = sizeOf(result.shape.slice(0, -2)) * multiplicationsOf(step)
-  return stepOverhead + (shares[operation.kind] * halved * multiplications) / (fusesMultiplyAdd ? 2 * lanes : lanes)
+  return stepOverhead + (shares[operation.kind] * halved * multiplications) / (fusesMultiplyAdd ? lanes : lanes / 2)
 }
 
 /** Estimated work of a product, with the empty lanes at the end of each row, and with packing a right operand whose rows are not contiguous. */
@@ -52,7 +52,7 @@ export const productWorkOf = (
   { lanes, fusesMultiplyAdd }: TypedTarget,
 ): number => {
   const [[rows, columns], depth] = [result.shape.slice(-2), right.shape[right.shape.length - 2]]
-  const packing = right.strides.at(-1) === 1 ? 0 : (depth * columns) / 2
-  const arithmetic = (rows * depth * Math.ceil(columns / lanes)) / (fusesMultiplyAdd ? 2 : 1)
+  const packing = right.strides.at(-1) === 1 ? 0 : depth * columns
+  const arithmetic = (rows * depth * Math.ceil(columns / lanes)) * (fusesMultiplyAdd ? 1 : 2)
   return sizeOf(result.shape.slice(0, -2)) * (arithmetic + packing)
 }

@@ -35,7 +35,7 @@ const bearableWaste = 1.04
 /** Up to this many blocks, each may be as small as the least piece. More must each be that many times larger. */
 const fewBlocks = 8
 /** A step of this many pieces' work that cannot be cut is left to its own routine. */
-const mostUncutPieces = 16
+const mostUncutPieces = 32
 
 /** A step reads a storage that the step at an earlier place writes. Two writers of one storage keep apart, or are alone. */
 interface Need {
@@ -107,7 +107,7 @@ const blocksFor = (members: readonly Member[], target: TypedTarget): Blocks | un
     work += own
     units = divisorOf(units, extents[axis])
     partials += sharedOf(writes)
-    repeated += stepOverhead + (2 * sharedOf(writes) + (step.kind === 'routine' ? sharedOf(reads) : 0)) / lanes
+    repeated += stepOverhead + (4 * sharedOf(writes) + (step.kind === 'routine' ? 2 * sharedOf(reads) : 0)) / lanes
     if (accesses.some(({ strides }) => strides[axis] === 1) && extents.length > 1)
       alongVectors.push([extents[axis], own])
   }
@@ -152,7 +152,8 @@ export const chooseCuts = (steps: readonly Step[], target: TypedTarget): Task[] 
     let divided = 0
     accesses.forEach((at) => {
       all += footprintOf(at, extents)
-      if (at.strides[axis] !== 0) divided += footprintOf(at, extents)
+      // Of two axes that are otherwise as good, the outer keeps a block in one run of memory.
+      if (at.strides[axis] !== 0) divided += footprintOf(at, extents) * (at.strides[axis] === 1 ? 0.9 : 1)
     })
     return (Math.min(1, extents[axis] / (2 * fewBlocks)) * divided) / all
   }

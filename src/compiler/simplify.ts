@@ -95,13 +95,29 @@ export const simplify = (program: Program): Program => {
     return result
   }
 
+  /**
+   * For y = relu(x), x ≤ 0 exactly where y ≤ 0. A later choice on that condition, as in the gradient, tests y, which is
+   * usually kept anyway, so that x need not be.
+   */
+  const rectified = new Map<Tensor, Tensor>()
+  const onRectified = (current: Tensor): Tensor | undefined => {
+    if (!isMap(current, 'where') || !isMap(current.operands[0], 'lessEqual')) return undefined
+    const [condition, whenTrue, whenFalse] = current.operands
+    const [x, bound] = condition.operands
+    if (fillOf(bound) !== 0) return undefined
+    const y = rectified.get(condition)
+    if (y) return T.where(T.lessEqual(y, 0), whenTrue, whenFalse)
+    if (fillOf(whenTrue) === 0 && whenFalse === x) rectified.set(condition, current)
+    return undefined
+  }
+
   const share = (current: Tensor): Tensor => {
     const operands = current.operands.map((operand) => lookup(identities, operand))
     if (isMap(current, 'add') || isMap(current, 'mul')) operands.sort((first, second) => first - second)
     const text = `${showOperation(current.operation)} ${current.shape} ${operands}`
     const known = byText.get(text)
     if (known) return known
-    const simpler = rewrite(current)
+    const simpler = rewrite(current) ?? onRectified(current)
     const result = simpler ? visit(T.broadcast(simpler, current.shape)) : current
     if (!simpler) {
       identities.set(current, identities.size)

@@ -48,7 +48,7 @@ export const processor = (vectors: Pick<Target, 'vectorBytes' | 'registers' | 'f
   laneCost: 1.5,
   loopCost: 6,
   ownCacheBytes: 2 ** 19,
-  // About ten microseconds.
+  // About five microseconds.
   leastPieceWork: 30_000,
   mostPieces: 32,
   spareBytes: 2 ** 23,
