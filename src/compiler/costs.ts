@@ -53,6 +53,6 @@ export const productWorkOf = (
 ): number => {
   const [[rows, columns], depth] = [result.shape.slice(-2), right.shape[right.shape.length - 2]]
   const packing = right.strides.at(-1) === 1 ? 0 : depth * columns
-  const arithmetic = (rows * depth * Math.ceil(columns / lanes)) * (fusesMultiplyAdd ? 1 : 2)
+  const arithmetic = rows * depth * Math.ceil(columns / lanes) * (fusesMultiplyAdd ? 1 : 2)
   return sizeOf(result.shape.slice(0, -2)) * (arithmetic + packing)
 }

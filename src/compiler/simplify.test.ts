@@ -27,6 +27,16 @@ describe('simplify', () => {
     ])
   })
 
+  it("tests a rectifier's output in its gradient, which spares keeping its input", () =>
+    expect(linesOf(differentiate(T.sum(T.exp(T.relu(x))), [x])[0])).toEqual([
+      '%0 [3] = input "x"',
+      '%1 [3] = lessEqual %0 0',
+      '%2 [3] = where %1 0 %0',
+      '%3 [3] = lessEqual %2 0',
+      '%4 [3] = exp %2',
+      '%5 [3] = where %3 0 %4',
+    ]))
+
   it('shares equal subexpressions, whatever the order of a sum', () => {
     expect(linesOf(T.mul(T.add(x, 1), T.add(1, input('x', [3]))))).toEqual([
       '%0 [3] = input "x"',

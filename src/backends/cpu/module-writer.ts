@@ -1,10 +1,11 @@
-import { lookup } from '../../../dsl/lookup.js'
+import { append, lookup } from '../../../dsl/lookup.js'
 import { sizeOf } from '../../../dsl/tensor/shape.js'
-import { copyLoop, type Plan, type Repeat, type Routine, type Scan, type Step } from '../../compiler/plan.js'
+import { copyLoop, type Loop, type Plan, type Repeat, type Routine, type Scan, type Step } from '../../compiler/plan.js'
 import { type Storage, writesOf } from '../../compiler/plan.js'
 import type { Schedule } from '../../compiler/schedule.js'
 import type { Part, Stage } from '../../compiler/stages.js'
 import type { Target } from '../../compiler/target.js'
+import { instancesOf, type Template } from '../../compiler/templates.js'
 import { dueTurn } from '../../event-loop.js'
 import { bytesPerNumber, type Precision } from '../../precision.js'
 import type { DenseLibrary, DenseRoutines } from './dense/routines.js'
@@ -12,7 +13,7 @@ import { FunctionWriter, type PlaceOf, type WrittenFunction } from './function-w
 import { cut, type Job, type Piece, pieceCount, serial } from './jobs.js'
 import { jobsFor } from './routine-jobs.js'
 import { rowWriter, stepCost, writeScan } from './scan-writer.js'
-import { usesLibrary, withCopy, writeStep } from './step-writer.js'
+import { type StepCall, usesLibrary, withCopy, writeCalls, writeStep } from './step-writer.js'
 
 /** Additions of a scan that are worth a piece. */
 const leastScanWork = 100_000
@@ -46,11 +47,26 @@ export const writeModule = async (
     return name
   }
 
+  const isWritten = (step: Step): step is Loop | Routine => step.kind === 'loop' || step.kind === 'routine'
+  const all = schedule.stages.flatMap((stage) =>
+    'kind' in stage ? stage : [...new Set(stage.flat().map(({ steps }) => steps))].flat(),
+  )
+  const instances = instancesOf(all.filter(isWritten), schedule)
+  const names = new Map<Template, string>()
+  /** Copies, and the steps within a repeated one, share no code. */
+  const callOf = (step: Loop | Routine, more: number = 0): StepCall => {
+    const { template, shifts } = instances.get(step) ?? lookup(instancesOf([step], schedule), step)
+    const name = names.get(template) ?? define(template.parameters + more, (code) => writeStep(code, template, library))
+    names.set(template, name)
+    return { name, shifts }
+  }
+
   /** Small steps in a row make one function that calls them all. */
-  let waiting: string[] = []
-  const inTurn = (write: (code: FunctionWriter) => void): void => void waiting.push(define(0, write))
+  let waiting: StepCall[] = []
+  const inTurn = (write: (code: FunctionWriter) => void): void =>
+    void waiting.push({ name: define(0, write), shifts: [] })
   const add = (more: readonly Job[]): void => {
-    if (waiting.length > 0) jobs.push([[[define(0, (code) => waiting.forEach((name) => code.call(name)))]]])
+    if (waiting.length > 0) jobs.push([[[define(0, (code) => writeCalls(code, waiting))]]])
     waiting = []
     for (const job of more) jobs.push(job)
   }
@@ -61,33 +77,37 @@ export const writeModule = async (
     return jobsFor(routine, routines, new Map(storages.map((storage) => [storage, addressOf(storage)])), precision)
   }
 
-  /** A chain's calls of the library, and between them the functions of a block that run its other steps. */
-  const writeChain = async ({ steps, rows }: Part): Promise<(string | Routine)[]> => {
-    const runs: (string[] | Routine)[] = []
+  /** The calls of a chain for any of its blocks: the library's, and between them a function that runs the other steps. */
+  const writeChain = async ({ steps, rows }: Part, blocks: number): Promise<(part: Part) => Piece> => {
+    const runs: (StepCall[] | Routine)[] = []
     for (const step of steps.flatMap((given) => withCopy(given, schedule))) {
+      const last = runs.at(-1)
       if (usesLibrary(step, library, true)) runs.push(step)
-      else if (step.kind === 'loop' || step.kind === 'routine') {
-        const [last, name] = [runs.at(-1), define(rows ? 3 : 1, (code) => writeStep(code, step, schedule, library))]
-        if (Array.isArray(last)) last.push(name)
-        else runs.push([name])
-      }
+      else if (isWritten(step) && Array.isArray(last)) last.push(callOf(step, rows?.length))
+      else if (isWritten(step)) runs.push([callOf(step, rows?.length)])
       await dueTurn()
     }
-    const callAll = (names: readonly string[]): string =>
-      names.length === 1 ? names[0] : define(1, (code) => names.forEach((name) => code.call(name, code.parameters[0])))
-    return runs.map((run) => (Array.isArray(run) ? callAll(run) : run))
+    const written = runs.map((run): ((part: Part) => Piece) => {
+      if (!Array.isArray(run)) return ({ block }) => serial([...jobsOf(run, library.alone, block)])
+      if (blocks === 1 || run.length === 1)
+        return (part) =>
+          run.map(({ name, shifts }) => [
+            name,
+            ...shifts.map((shift) => shift.bytes + part.block * shift.blockBytes),
+            ...(part.rows ?? []),
+          ])
+      const name = define(1, (code) => writeCalls(code, run))
+      return ({ block }) => [[name, block]]
+    })
+    return (part) => written.flatMap((calls) => calls(part))
   }
 
   const addPieces = async (pieces: readonly (readonly Part[])[]): Promise<void> => {
-    const chains = new Map<Part['steps'], (string | Routine)[]>()
-    for (const part of pieces.flat()) if (!chains.has(part.steps)) chains.set(part.steps, await writeChain(part))
-    const callsOf = ({ steps, block, rows }: Part): Piece =>
-      lookup(chains, steps).flatMap((run) =>
-        typeof run === 'string'
-          ? [[run, block, ...(rows ?? [])] as const]
-          : serial([...jobsOf(run, library.alone, block)]),
-      )
-    add([pieces.map((parts) => parts.flatMap(callsOf))])
+    const blocks = new Map<Part['steps'], Part[]>()
+    for (const part of pieces.flat()) append(blocks, part.steps, part)
+    const chains = new Map<Part['steps'], (part: Part) => Piece>()
+    for (const [steps, parts] of blocks) chains.set(steps, await writeChain(parts[0], parts.length))
+    add([pieces.map((parts) => parts.flatMap((part) => lookup(chains, part.steps)(part)))])
   }
 
   const addScan = (scan: Scan): void => {
@@ -126,7 +146,7 @@ export const writeModule = async (
   const addStep = async (step: Step): Promise<void> => {
     if (step.kind === 'scan') return addScan(step)
     if (step.kind === 'repeat') return addRepeat(step)
-    if (!usesLibrary(step, library)) return inTurn((code) => writeStep(code, step, schedule, library))
+    if (!usesLibrary(step, library)) return void waiting.push(callOf(step))
     for (const job of jobsOf(step, library, 0)) {
       add([job])
       await dueTurn()
