@@ -11,11 +11,11 @@ import type { TypedTarget } from './target.js'
 const axesOf = ({ strides }: Affine): number[] => range(strides.length).filter((axis) => strides[axis] !== 0)
 
 /** A smaller loop gains too little from a copy. */
-const leastPacked = 4096
+const leastPacked = 2048
 
-/** A loop reads these numbers so often that copying them into a better order first costs next to nothing. */
+/** A loop reads these numbers so often that it pays to copy them into a better order first. */
 const isReused = ({ extents }: Loop, at: Affine): boolean =>
-  sizeOf(extents) >= Math.max(leastPacked, 32 * footprintOf(at, extents))
+  sizeOf(extents) >= Math.max(leastPacked, 8 * footprintOf(at, extents))
 
 /** Estimated work for one element, in additions, if this axis is innermost. */
 const costWithInner = (loop: Loop, axis: number, { lanes, laneCost, loopCost }: TypedTarget): number => {
