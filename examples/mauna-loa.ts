@@ -45,7 +45,7 @@ const co2 = model(
 )
 
 console.log(
-  `Fitting ${earlier.length} months on cpu(): loops in WebAssembly SIMD, matrices in ${await cpu().linearAlgebra()}`,
+  `Fitting ${earlier.length} months on cpu(): loops in ${await cpu().instructionSet()}, matrices in ${await cpu().linearAlgebra()}`,
 )
 const fitted = await run(fit(co2, dataOf(earlier), { onProgress: progressBar() }))
 console.log(

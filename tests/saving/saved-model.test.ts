@@ -88,6 +88,14 @@ describe('a loaded model', () => {
     expect((await run(load(save(loaded)))).notes).toEqual({ y: 'CO₂' })
   })
 
+  it.each([cpu(), cpu({ native: false }), cpu({ blas: false, native: true })])(
+    'opens on $name again',
+    async (backend) => {
+      const loaded = await run(load(save(await run(condition(gp(Kernel.rbf()), wave, { backend })))))
+      expect(loaded.state.environment?.backend).toBe(backend)
+    },
+  )
+
   it('may have met no data', async () => {
     const prior = await run(load(save(await run(condition(gp(Kernel.linear()), noRows)))))
     expectClose((await run(predict(prior, [[3, 4]], { latent: true }))).variance, [25])

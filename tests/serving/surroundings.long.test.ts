@@ -20,6 +20,7 @@ const rows = (count, from = 0) => {
   const x = Array.from({ length: count }, (_, row) => (from + row) / 50)
   return { x, y: x.map(Math.sin) }
 }
+const withBlas = { backend: cpu({ native: false }) }
 const fitted = async (count, steps, options) =>
   JSON.stringify(parameters(await run(fit(gp, rows(count), { optimizer: Optimizer.adam(), steps, ...options }))))
 `
@@ -44,9 +45,9 @@ it.skipIf(!blas?.withoutOwnThreads)(
       `import { once } from 'node:events'
     import { isMainThread, parentPort, Worker } from 'node:worker_threads'
     import koffi from 'koffi'
-    const thrice = async () => [await fitted(500, 20), await fitted(500, 20), await fitted(500, 20)]
+    const thrice = async () => [await fitted(500, 20, withBlas), await fitted(500, 20, withBlas), await fitted(500, 20, withBlas)]
     if (isMainThread) {
-      const alone = await fitted(500, 20)
+      const alone = await fitted(500, 20, withBlas)
       const count = koffi.load('${blas?.file}').func('int openblas_get_num_threads()')
       const before = count()
       const worker = new Worker(new URL(import.meta.url))
@@ -71,13 +72,13 @@ it.skipIf(!blas?.withoutOwnThreads)("OpenBLAS's count is put back after a worker
     import koffi from 'koffi'
     import { loadSystemBlas } from './src/backends/cpu/dense/system-blas.ts'
     if (isMainThread) {
-      await fitted(500, 1)
+      await fitted(500, 1, withBlas)
       const count = koffi.load('${blas?.file}').func('int openblas_get_num_threads()')
       const worker = new Worker(new URL(import.meta.url))
       await once(worker, 'message')
       const during = count()
       await worker.terminate()
-      await fitted(500, 1)
+      await fitted(500, 1, withBlas)
       console.log(JSON.stringify([during, count()]))
     } else {
       const { withoutOwnThreads } = await loadSystemBlas('float64')

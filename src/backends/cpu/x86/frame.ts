@@ -9,7 +9,7 @@ export const stackAlignment = 64
 const alignedTo = (bytes: number, unit: number): number => unit * Math.ceil(bytes / unit)
 
 /** Four bytes of the frame. */
-export const wordAt = (offset: number): Memory => ({ ...at(rsp, offset), bytes: 4 })
+export const wordAt = (offset: number): Memory => at(rsp, offset, undefined, 1, 4)
 
 /** The line that is being printed, what is needed after it, and the slots on the stack of what is not in a register. */
 export class Frame {
