@@ -94,20 +94,21 @@ const compile = async (
   const outputs = [...plan.outputs].map(([output, storage]) => [output, numbersOf(storage)] as const)
 
   /** Long inputs are copied when they are next needed, since `write` cannot give the event loop a turn. */
-  const unwritten = new Map<Storage, Float64Array>()
+  const unwritten = new Map<Numbers, Float64Array>()
   const finishWriting = async (): Promise<void> => {
-    for (const [storage, data] of unwritten) await copyInSlices(data, numbersOf(storage))
+    for (const [numbers, data] of unwritten) await copyInSlices(data, numbers)
     unwritten.clear()
   }
 
+  const inputs = new Map([...plan.inputs].map(([input, storage]) => [input, numbersOf(storage)]))
   let disposed = false
   return {
     bytes: buffer.byteLength,
     mostAtOnce: shared && !staysOnCaller ? countAtOnce(threads.count, bytes, await findMemoryBytes()) : 1,
     write: (input, data) => {
-      const storage = plan.inputs.get(input)
-      if (storage && storage.size > sliceLength) unwritten.set(storage, data)
-      else if (storage) numbersOf(storage).set(data)
+      const numbers = inputs.get(input)
+      if (numbers && numbers.length > sliceLength) unwritten.set(numbers, data)
+      else numbers?.set(data)
     },
     run: async (besideOthers = false) => {
       if (unwritten.size > 0) await finishWriting()
@@ -120,7 +121,7 @@ const compile = async (
     },
     read: async (state) => {
       await finishWriting()
-      return copyOf(numbersOf(lookup(plan.inputs, state)))
+      return copyOf(lookup(inputs, state))
     },
     dispose: () => {
       runner.dispose()
