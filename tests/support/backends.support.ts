@@ -5,8 +5,8 @@ import { absence } from '../backends/tensorflow/available.support.js'
 import { tensorflow } from '../../src/tensorflow/index.js'
 
 /** The long suites repeat the quick ones for the sake of the system's BLAS, which only WebAssembly calls. */
-const webAssembly = process.env.MODE === 'long' ? cpu({ native: false }) : cpu({ blas: false })
-const cpuBackends: readonly Backend[] = [cpu(), webAssembly]
+const cpuBackends: readonly Backend[] =
+  process.env.MODE === 'long' ? [cpu({ native: false })] : [cpu(), cpu({ blas: false })]
 
 /** The backends that are held to `reference()`. */
 export const fastBackends: readonly Backend[] = [...cpuBackends, ...(absence ? [] : [tensorflow()])]

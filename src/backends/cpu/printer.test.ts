@@ -4,6 +4,7 @@ import { arrayOf } from '../../precision.js'
 import { load, printersAndPrecisions } from './evaluate.support.js'
 import { FunctionWriter } from './function-writer.js'
 import { interpret } from './interpret.support.js'
+import type { Call } from './jobs.js'
 import { layout, writeRandomly } from './random-functions.support.js'
 
 const count = Number(process.env.PROGRAM_COUNT ?? 10)
@@ -35,6 +36,26 @@ describe.each(printersAndPrecisions)('$name in $precision', ({ printer, precisio
 
   it.each([2 ** 31 - 1024, 3 * 2 ** 30])('reaches memory from byte %d on', async (origin) => {
     await expectAsInterpreted(1, origin)
+  })
+
+  it('makes the calls of a piece in order, with repeats within repeats', async () => {
+    const code = writer(12)
+    const { add, multiply } = code.integer
+    code.saveInteger(0, 0, add(multiply(code.loadInteger(0, 0), 10), code.parameters[11]))
+    const digit = (value: number): Call => ['append', ...new Array<number>(11).fill(-1), value]
+    const calls: Call[] = [
+      digit(1),
+      ['repeat', 2, 3],
+      digit(2),
+      ['repeat', 2, 1],
+      digit(3),
+      ['repeat', 0, 1],
+      digit(4),
+      digit(5),
+    ]
+    const { buffer, run } = await load(printer, [code.finish('append')], calls, 64)
+    run()
+    expect(new Uint32Array(buffer)[0]).toBe(12332335)
   })
 
   it('keeps any number that is read as a position within the extent', async () => {

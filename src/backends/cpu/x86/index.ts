@@ -1,8 +1,6 @@
 import { failure } from '../../../../dsl/errors.js'
 import { lookup } from '../../../../dsl/lookup.js'
 import { avx2, avx512, type Target } from '../../../compiler/target.js'
-import { FunctionWriter } from '../function-writer.js'
-import type { Piece } from '../jobs.js'
 import type { Printer } from '../printer.js'
 import { entryParameters, printEntry } from './entry.js'
 import { type ExecutableMemory, loadExecutableMemory, type MappedCode } from './executable-memory.js'
@@ -15,19 +13,8 @@ const refusal = (problem: string): Error =>
 /** Unmaps the code of a program that was dropped without being disposed. */
 const unreachable = new FinalizationRegistry<MappedCode>((mapped) => mapped.release())
 
-/** The C library's sine, and the return addresses around the printed frames, take less stack than this. */
+/** The C library's sine, the entry and the pieces take less stack than this. */
 const otherStackBytes = 2 ** 16
-
-const writeCalls = (code: FunctionWriter, piece: Piece): void => {
-  for (let place = 0; place < piece.length; place++) {
-    const [name, ...values] = piece[place]
-    if (name !== 'repeat') code.call(name, ...values)
-    else {
-      const repeated = piece.slice(place + 1, (place += values[1]) + 1)
-      code.repeat(values[0], () => writeCalls(code, repeated))
-    }
-  }
-}
 
 const printersIn = (memory: ExecutableMemory, sets: readonly (readonly [Printer['instructionSet'], Target])[]) => {
   const library = { sin: memory.symbol('sin'), cos: memory.symbol('cos') }
@@ -41,20 +28,7 @@ const printersIn = (memory: ExecutableMemory, sets: readonly (readonly [Printer[
     // Each piece becomes a function, so that it takes one foreign call.
     print: async (written, jobs) => {
       const functions = new Map(written.map((each) => [each.name, each]))
-      const functionFor = (piece: Piece): string => {
-        if (piece.length === 1 && piece[0].length === 1) return piece[0][0]
-        const [code, name] = [new FunctionWriter(target, 'float64'), `piece ${functions.size}`]
-        writeCalls(code, piece)
-        functions.set(name, code.finish(name))
-        return name
-      }
-      const names = jobs.map((pieces) => pieces.map(functionFor))
-      const { bytes, offsets, stackBytes } = await link(
-        names.flat(),
-        (name) => lookup(functions, name),
-        target,
-        library,
-      )
+      const { bytes, starts, stackBytes } = await link(jobs.flat(), (name) => lookup(functions, name), target, library)
       if (stackBytes + otherStackBytes > memory.stackBytes)
         throw refusal(`a loop of this program keeps ${stackBytes} bytes of values at once, more than the stack holds`)
       return {
@@ -66,10 +40,11 @@ const printersIn = (memory: ExecutableMemory, sets: readonly (readonly [Printer[
           // Machine code has only the addresses of itself and of the memory, so what calls it must hold both.
           const holder = { native, own }
           unreachable.register(native, mapped)
+          let piece = 0
           return {
             modules: [],
             native,
-            jobs: names.map((job) => job.map((name) => [['native', mapped.address + lookup(offsets, name)]])),
+            jobs: jobs.map((pieces) => pieces.map(() => [['native', mapped.address + starts[piece++]]])),
             functions: { native: (address) => void enter(address, holder.native.base, scratch) },
             release: mapped.release,
           }

@@ -2,10 +2,12 @@ import { lookup } from '../../../../dsl/lookup.js'
 import { range } from '../../../../dsl/tensor/shape.js'
 import type { Target } from '../../../compiler/target.js'
 import { dueTurn } from '../../../event-loop.js'
+import type { Piece } from '../jobs.js'
 import type { WrittenFunction } from '../lines.js'
 import { at, Encoder, general64, type Label, type Memory, newLabel, rax, rsp, xmm, ymm, zmm } from './encode.js'
 import { stackAlignment } from './frame.js'
 import type { Linker } from './machine.js'
+import { printPieces, surveyPieces } from './pieces.js'
 import { printFunction } from './print.js'
 
 /** The addresses of the C library's functions. */
@@ -38,22 +40,23 @@ const printLibraryCall = (code: Encoder, { vectorBytes, registers }: Target, add
 
 export interface Linked {
   readonly bytes: Uint8Array
-  /** Where each function starts. */
-  readonly offsets: ReadonlyMap<string, number>
-  /** The most stack that a call of any function takes. */
+  /** Where the function of each piece starts. */
+  readonly starts: readonly number[]
+  /** The most stack that the functions of a piece take. */
   readonly stackBytes: number
 }
 
-/** The machine code of some functions and of all that they call, with its constants. It runs at any address. */
+/** The machine code of some pieces and of all that they call, with its constants. It runs at any address. */
 export const link = async (
-  names: readonly string[],
+  pieces: readonly Piece[],
   functionOf: (name: string) => WrittenFunction,
   target: Target,
   library: Library,
 ): Promise<Linked> => {
   const code = new Encoder()
   const constants = new Map<string, { memory: Memory; bytes: ArrayBufferView }>()
-  const labels = new Map(names.map((name) => [name, newLabel()]))
+  const { names, mostValues } = surveyPieces(pieces)
+  const labels = new Map([...names].map((name) => [name, newLabel()]))
   const routines = new Map<string, { label: Label; address: number; width: number }>()
   const known = <Entry>(entries: Map<string, Entry>, key: string, create: () => Entry): Entry =>
     entries.get(key) ?? (entries.set(key, create()).get(key) as Entry)
@@ -66,8 +69,6 @@ export const link = async (
       known(routines, name + width, () => ({ label: newLabel(), address: library[name], width })).label,
   }
 
-  // A program with nothing to do still needs a byte to map.
-  code.emit('ud2')
   const frames = new Map<string, { bytes: number; callees: string[] }>()
   // Printing a function adds those that it calls.
   for (const name of labels.keys()) {
@@ -80,6 +81,7 @@ export const link = async (
     code.place(label)
     printLibraryCall(code, target, address, width)
   }
+  const starts = printPieces(code, pieces, mostValues, (name) => lookup(labels, name).offset)
   code.align(stackAlignment)
   for (const { memory, bytes } of constants.values()) {
     code.align(bytes.byteLength)
@@ -92,6 +94,5 @@ export const link = async (
     callees.reduce((most, name) => Math.max(most, depthOf(name)), 0)
   const depthOf = (name: string): number =>
     known(depths, name, () => lookup(frames, name).bytes + deepest(lookup(frames, name).callees))
-  const offsets = new Map([...labels].map(([name, { offset }]) => [name, offset]))
-  return { bytes: code.finish(), offsets, stackBytes: deepest(names) }
+  return { bytes: code.finish(), starts, stackBytes: deepest([...names]) }
 }
