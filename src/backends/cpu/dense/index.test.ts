@@ -170,22 +170,34 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
         (triangle: (typeof options)[number], entries: Entries): Entries =>
         (row, column) =>
           inside(triangle, row, column) ? entries(row, column) : 0
-      const size = 70
-      for (const triangles of options.flatMap((left) =>
+      const all = options.flatMap((left) =>
         options.flatMap((right) => options.map((result) => ({ left, right, result }))),
-      )) {
+      )
+      // The larger size takes two blocks of the depth, and several pieces.
+      const cases = [
+        ...all.map((triangles) => [45, triangles] as const),
+        [262, all[15]] as const,
+        [262, all[22]] as const,
+      ]
+      for (const [size, triangles] of cases) {
         space.reset()
-        const left = space.store(size, size, within(triangles.left, randomEntries(123)))
+        const left = space.store(
+          size,
+          size,
+          within(triangles.left, randomEntries(123)),
+          layouts[size > 45 ? 'transposed' : 'contiguous'](size, size),
+        )
         const right = space.store(size, size, within(triangles.right, randomEntries(456)))
         const [result, whole] = [space.store(size, size, () => NaN), space.store(size, size, () => NaN)]
-        await space.run(space.routines.matmul([{ left, right, result }], triangles), [result])
-        await space.run(space.routines.matmul([{ left, right, result: whole }]), [whole])
+        const { matmul } = space.routines
+        await space.run(
+          [...matmul([{ left, right, result }], triangles), ...matmul([{ left, right, result: whole }])],
+          [result, whole],
+        )
         const merged: Entries = (row, column) =>
           (inside(triangles.result, row, column) ? result : whole).at(row, column)
-        expect(
-          productError([size, size, size], left.at, right.at, merged),
-          JSON.stringify(triangles),
-        ).toBeLessThanOrEqual(roundoff(size))
+        const error = productError([size, size, size], left.at, right.at, merged)
+        expect(error, JSON.stringify(triangles)).toBeLessThanOrEqual(roundoff(size))
       }
     })
 

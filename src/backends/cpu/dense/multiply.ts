@@ -4,7 +4,7 @@ import { type Caller, stridesOf } from './kernels/kernel.js'
 import { blockDepth, nearCacheBytes } from './kernels/layout.js'
 import { multiplyTiles } from './kernels/tiles.js'
 import { mostPanels, pack, type Panels, panelsOf } from './packing.js'
-import { lengthOf, type Product, reach, sidesOf, stepsFor, transposedProduct } from './product.js'
+import { hasTriangles, lengthOf, type Product, rowsFor, sidesOf, stepsFor, transposedProduct } from './product.js'
 import { chooseTiling, evenRuns, type Run, stepWork, tileRows } from './tiling.js'
 
 /** One way to make a product. */
@@ -25,72 +25,29 @@ const storeWork = (caller: Caller, { result }: Product): number =>
     ? 2
     : caller.lanes * caller.target.laneCost * (outgrows(caller, result, caller.target.ownCacheBytes) ? 16 : 2)
 
-/** Calls the tiles of some panels, which start at `column` and hold `steps`, in bands that follow the triangles. */
-const sweep = (
-  caller: Caller,
-  product: Product,
-  panels: Panels,
-  column: number,
-  steps: Span,
-  isFirst: boolean,
-): void => {
+/** Calls the tiles of a part of a product, whose right side for some steps is in `panels`. */
+const callTiles = (caller: Caller, product: Product, steps: Span, panels: Panels): void => {
   const { target, lanes, width } = caller
-  const { left, result, triangles, rows } = product
+  const { left, result, mode, triangles } = product
   const { columns, rowStride: rightStep } = panels.first
-  const height = tileRows(target, Math.ceil(columns / lanes))
-  const mode = isFirst || product.mode !== 'set' ? product.mode : 'add'
-  const packsLeft =
-    left.rowStride === 1 &&
-    isScattered(caller, left.columnStride, lengthOf(steps), 1024) &&
-    panels.count >= 4 &&
-    !triangles.right
-  const isLong = lengthOf(steps) >= 32
-  const isResultFar = isLong && result.columnStride === 1 && outgrows(caller, result, nearCacheBytes)
-  const isLeftFar = isLong && left.rowStride > 0 && left.columnStride > 0 && outgrows(caller, left, nearCacheBytes)
-
-  const callTiles = (band: Span, [first, last, ...some]: readonly number[]): void => {
-    const terms: Span = [some[0], some[1]]
-    if (first === last || (lengthOf(terms) === 0 && mode !== 'set')) return
-    const right = {
-      ...panels.first,
-      address: panels.first.address + first * panels.step + (terms[0] - steps[0]) * rightStep,
-    }
-    for (const { start, size, count } of evenRuns(...band, height))
-      caller.call(
-        multiplyTiles,
-        {
-          rows: size,
-          columns,
-          left: stridesOf(left),
-          result: stridesOf(result),
-          mode,
-          rightStep,
-          packsLeft,
-          isResultFar,
-          isLeftFar,
-        },
-        [count, last - first, lengthOf(terms), panels.step * width],
-        [partOf(left, [start, start], terms), right, partOf(result, [start, start], [column + first * columns, 0])],
-      )
+  const depth = lengthOf(steps)
+  const isLong = depth >= 32
+  const isForward = left.rowStride > 0 && left.columnStride > 0
+  const setting = {
+    ...{ columns, left: stridesOf(left), result: stridesOf(result), mode, rightStep, triangles },
+    packsLeft: left.rowStride === 1 && isScattered(caller, left.columnStride, depth, 1024) && panels.count >= 4,
+    isResultFar: isLong && result.columnStride === 1 && outgrows(caller, result, nearCacheBytes),
+    // The next strip of a matrix with a few vast rows could lie beyond any address.
+    isLeftFar: isLong && isForward && left.rowStride < 2 ** 20 && outgrows(caller, left, nearCacheBytes),
   }
-
-  const bandRows =
-    triangles.left || triangles.result ? height * Math.min(4, Math.ceil(result.rows / 256)) : lengthOf(rows)
-  for (const [first, last] of spansOf(panels.count, triangles.right ? 1 : panels.count)) {
-    const across: Span = [column + first * columns, column + last * columns]
-    /** The panels and the steps that a band needs. */
-    const needsOf = (top: number): number[] => {
-      const band: Span = [top, Math.min(rows[1], top + bandRows)]
-      const [start, end] = reach(band, triangles.result, across)
-      const needed = [Math.floor((start - column) / columns), Math.ceil((end - column) / columns)]
-      return [...needed, ...stepsFor(triangles, band, across, steps)]
-    }
-    for (let top = rows[0], bottom = top; top < rows[1]; top = bottom) {
-      const needs = needsOf(top)
-      do bottom += bandRows
-      while (bottom < rows[1] && needsOf(bottom).every((value, place) => value === needs[place]))
-      callTiles([top, Math.min(bottom, rows[1])], needs)
-    }
+  for (const { start, size, count } of evenRuns(...product.rows, tileRows(target, Math.ceil(columns / lanes)))) {
+    const corner = hasTriangles(product) ? [start, product.columns[0], steps[0]] : []
+    caller.call(
+      multiplyTiles,
+      { rows: size, ...setting },
+      [count, panels.count, depth, panels.step * width, ...corner],
+      [partOf(left, [start, start], steps), panels.first, partOf(result, [start, start], product.columns)],
+    )
   }
 }
 
@@ -117,14 +74,17 @@ const byTiles = (caller: Caller, product: Product): Method => {
   const packWork =
     right.columnStride === 1 ? 2 : right.rowStride === 1 ? 2 + Math.log2(lanes) : 2 * lanes * target.laneCost
   const isStreamed = !packs && rows <= 4 && length * width >= 1024 && outgrows(caller, right, target.ownCacheBytes)
-  const share = triangles.left || triangles.right || triangles.result ? 0.6 : 1
+  const share = hasTriangles(product) ? 0.6 : 1
 
   const multiplyPanels = ({ start, size, count }: Run, steps: Span): void => {
     const blocks = isStreamed ? 1 : Math.ceil(count / mostPanels(caller, lengthOf(steps), size))
     for (const [first, last] of spansOf(count, Math.ceil(count / blocks))) {
       const across: Span = [columns[0] + start + first * size, columns[0] + start + last * size]
+      const mode = product.mode === 'set' && steps[0] > needed[0] ? 'add' : product.mode
+      const rows = rowsFor(triangles, product.rows, across, mode === 'set' ? undefined : steps)
+      if (lengthOf(rows) === 0) continue
       const panels = panelsOf(partOf(right, steps, across), size)
-      sweep(caller, product, packs ? pack(caller, panels) : panels, across[0], steps, steps[0] === needed[0])
+      callTiles(caller, { ...product, mode, rows, columns: across }, steps, packs ? pack(caller, panels) : panels)
     }
   }
   const needed = stepsFor(triangles, product.rows, columns, [0, depth])
@@ -144,11 +104,11 @@ const byTiles = (caller: Caller, product: Product): Method => {
 const byDots = (caller: Caller, product: Product): Method | undefined => {
   const { target, lanes, width } = caller
   const { left, right, result, mode } = product
+  if (left.columnStride !== 1 || right.rowStride !== 1) return undefined
   const [rows, depth, columns] = sidesOf(product)
   const breadth = rows === 1 ? 8 : 4
   const strips = evenRuns(...product.rows, tileRows(target, breadth))
   const isReadOnce = strips.length === 1 && strips[0].count === 1
-  if (left.columnStride !== 1 || right.rowStride !== 1) return undefined
   if (!isReadOnce && depth * columns * width > nearCacheBytes) return undefined
   const tiles = strips.flatMap((strip) => evenRuns(...product.columns, breadth).map((panel) => [strip, panel]))
   const tileWork = (height: number, size: number): number =>
@@ -179,8 +139,9 @@ const byDots = (caller: Caller, product: Product): Method | undefined => {
 export const multiply = (caller: Caller, product: Product): void => {
   const [rows, depth, columns] = sidesOf(product)
   if (rows === 0 || columns === 0 || (depth === 0 && product.mode !== 'set')) return
-  const methods = [product, transposedProduct(product)].flatMap((one) =>
-    [byTiles(caller, one), byDots(caller, one) ?? []].flat(),
-  )
-  methods.reduce((best, method) => (method.work < best.work ? method : best)).call()
+  const transposed = transposedProduct(product)
+  let best = byTiles(caller, product)
+  for (const method of [byDots(caller, product), byTiles(caller, transposed), byDots(caller, transposed)])
+    if (method && method.work < best.work) best = method
+  best.call()
 }

@@ -1,7 +1,7 @@
 import { columnsOf, type Matrix, type Span } from '../../../compiler/matrix.js'
 import { cut, type Job, mostPieces, pieceCount } from '../jobs.js'
 import type { Machine, Worker } from './machine.js'
-import { partOfProduct, type Product, sidesOf } from './product.js'
+import { hasTriangles, partOfProduct, type Product, sidesOf } from './product.js'
 
 /** Panels start at multiples of this, so that tiles stay whole. */
 const unitOf = ({ lanes }: Machine): number => Math.max(16, 2 * lanes)
@@ -20,7 +20,7 @@ export const byColumns = (machine: Machine, right: Matrix, plan: (worker: Worker
 export const byPanels = (machine: Machine, product: Product, most: number = mostPieces): Job => {
   const { triangles } = product
   const [rows, depth, columns] = sidesOf(product)
-  const structured = triangles.left ?? triangles.right ?? triangles.result
+  const structured = hasTriangles(product)
   // A panel of columns packs only its own part of the right side.
   const ofRows =
     structured && machine.hasBlas

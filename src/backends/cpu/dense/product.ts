@@ -2,7 +2,7 @@ import { backwards, type Span, transposeOf, upsideDown } from '../../../compiler
 import type { Triangle, Triangles } from '../../../compiler/plan.js'
 import { opposite } from '../../../compiler/regions.js'
 import type { Operand } from './kernels/kernel.js'
-import type { Mode } from './kernels/tiles.js'
+import type { Mode } from './kernels/tile.js'
 
 /** A part of result = left · right, or of its sum with or difference from the old result. */
 export interface Product {
@@ -55,6 +55,9 @@ export const transposedProduct = ({ left, right, result, mode, triangles, rows, 
   columns: rows,
 })
 
+export const hasTriangles = ({ triangles: { left, right, result } }: Product): boolean =>
+  (left ?? right ?? result) !== undefined
+
 export const lengthOf = ([start, end]: Span): number => end - start
 
 export const sidesOf = ({ left, rows, columns }: Product): [rows: number, depth: number, columns: number] => [
@@ -64,7 +67,7 @@ export const sidesOf = ({ left, rows, columns }: Product): [rows: number, depth:
 ]
 
 /** Those of some columns that some rows reach within a triangle. */
-export const reach = ([start, end]: Span, triangle: Triangle | undefined, columns: Span): Span => {
+const reach = ([start, end]: Span, triangle: Triangle | undefined, columns: Span): Span => {
   const [first, last] = columns
   if (triangle === 'lower') return [first, Math.max(first, Math.min(last, end))]
   return triangle === 'upper' ? [Math.min(last, Math.max(first, start)), last] : columns
@@ -74,9 +77,16 @@ export const reach = ([start, end]: Span, triangle: Triangle | undefined, column
 export const stepsFor = ({ left, right }: Triangles, rows: Span, columns: Span, steps: Span): Span =>
   reach(rows, left, reach(columns, flip(right), steps))
 
+/** Those of some rows that a panel needs. Given the steps that are to be added, only the rows to which they add. */
+export const rowsFor = (triangles: Triangles, rows: Span, columns: Span, steps?: Span): Span => {
+  const wanted = reach(columns, flip(triangles.result), rows)
+  if (!steps) return wanted
+  return lengthOf(reach(steps, triangles.right, columns)) > 0 ? reach(steps, flip(triangles.left), wanted) : [0, 0]
+}
+
 /** A part of a product, less the rows and columns that lie wholly outside the result's triangle. */
 export const partOfProduct = (product: Product, rows: Span, columns: Span): Product => ({
   ...product,
-  rows: reach(columns, flip(product.triangles.result), rows),
+  rows: rowsFor(product.triangles, rows, columns),
   columns: reach(rows, product.triangles.result, columns),
 })

@@ -19,7 +19,7 @@ export const substituteBlock = (worker: Worker, factor: Matrix, right: Operand):
     .panels) {
     const height = Math.min(tileRows(target, Math.ceil(size / lanes)), 8)
     const strips = Math.floor(right.rows / height)
-    const most = packs ? Math.ceil(mostPanels(worker, right.rows, size) / 4) : count
+    const most = packs ? Math.ceil(mostPanels(worker, right.rows, size) / 2) : count
     for (const [first, last] of spansOf(count, most)) {
       const stored = panelsOf(columnsOf(right, [start + first * size, start + last * size]), size)
       const panels = packs ? pack(worker, stored) : stored

@@ -1,7 +1,7 @@
 import { range } from '../../../../../dsl/tensor/shape.js'
 import type { Integer, Vector } from '../../function-writer.js'
 import { type Kernel, walk } from './kernel.js'
-import { addOuterProduct, storeTile, type Tile } from './tiles.js'
+import { addOuterProduct, storeTile, type Tile } from './tile.js'
 import { sumEach } from './transpose.js'
 
 interface Setting extends Tile {

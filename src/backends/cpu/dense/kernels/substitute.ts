@@ -2,7 +2,7 @@ import { range } from '../../../../../dsl/tensor/shape.js'
 import type { Integer, Vector } from '../../function-writer.js'
 import { type Kernel, type Strides, walk } from './kernel.js'
 import { offsets } from './layout.js'
-import { addOuterProduct } from './tiles.js'
+import { addOuterProduct } from './tile.js'
 
 /** Keeps 1 / Lᵢᵢ for `substitute`. The setting is the stride along the diagonal. */
 export const invertDiagonal: Kernel<number> = (code, stride, [rows], [factor]) =>

@@ -2,7 +2,7 @@ import { range } from '../../../../../dsl/tensor/shape.js'
 import type { Integer } from '../../function-writer.js'
 import { type Kernel, walk } from './kernel.js'
 import { leafStride, offsets } from './layout.js'
-import { addOuterProduct } from './tiles.js'
+import { addOuterProduct } from './tile.js'
 
 /**
  * Factorises a leaf with contiguous columns, each some `chunks` of `vectors` vectors. With s = Aⱼ − Σₖ Lⱼₖ Lₖ over the
