@@ -21,18 +21,17 @@ const cases = Object.entries({ avx2, avx512 }).flatMap(([name, target]) =>
 describe.skipIf(skipsObjdump)('tiles', () => {
   it.each(cases)('stay in the registers of $name in $precision', async ({ target, precision }) => {
     const library = await loadDenseLibrary(precision, false, target)
-    for (const [rows, depth, columns] of [
-      [300, 300, 300],
-      [38, 25, 48],
-      [10, 200, 10],
-      [1, 300, 300],
-    ])
-      for (const right of [matrix(depth, columns), transposeOf(matrix(columns, depth))])
-        Array.from(library.matmul([{ left: matrix(rows, depth), right, result: matrix(rows, columns) }]))
-    Array.from([...library.cholesky([matrix(300, 300)]), ...library.invert([matrix(300, 300)])])
+    // prettier-ignore
+    const shapes = [[300, 300, 300], [38, 25, 48], [10, 200, 10], [1, 300, 300]]
+    const products = shapes.flatMap(([rows, depth, columns]) =>
+      [matrix(depth, columns), transposeOf(matrix(columns, depth))].flatMap((right) => [
+        ...library.matmul([{ left: matrix(rows, depth), right, result: matrix(rows, columns) }]),
+      ]),
+    )
+    const jobs = [...products, ...library.cholesky([matrix(300, 300)]), ...library.invert([matrix(300, 300)])]
 
     const functions = new Map(library.kernels.functions.map((written) => [written.name, written]))
-    const { bytes } = await link([...functions.keys()], (name) => lookup(functions, name), target, { sin: 0, cos: 0 })
+    const { bytes } = await link(jobs.flat(), (name) => lookup(functions, name), target, { sin: 0, cos: 0 })
     const lines = disassemble(bytes)
     const loops = lines.flatMap(({ offset, text }, end) => {
       const start = Number(/^jne (\w+)/.exec(text)?.[1])
