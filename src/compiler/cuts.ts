@@ -97,7 +97,7 @@ interface Member extends Omit<Cut, 'blocks'> {
 const blocksFor = (members: readonly Member[], target: TypedTarget): Blocks | undefined => {
   const { lanes, leastPieceWork, mostPieces, numberBytes, spareBytes } = target
   if (members.reduce((total, member) => total + member.work, 0) < 2 * leastPieceWork) return undefined
-  let [work, units, repeated, partials] = [0, 0, 0, 0]
+  let [work, units, repeated, partials, written] = [0, 0, 0, 0, 0]
   /** The steps whose vectors lie along the cut, and so end in a partly empty one in each block. */
   const alongVectors: (readonly [extent: number, work: number])[] = []
   for (const { step, space, axis, work: own } of members) {
@@ -107,16 +107,20 @@ const blocksFor = (members: readonly Member[], target: TypedTarget): Blocks | un
     work += own
     units = divisorOf(units, extents[axis])
     partials += sharedOf(writes)
+    written += writes.reduce((total, at) => total + footprintOf(at, extents), 0)
     repeated += stepOverhead + (4 * sharedOf(writes) + (step.kind === 'routine' ? 2 * sharedOf(reads) : 0)) / lanes
     if (accesses.some(({ strides }) => strides[axis] === 1) && extents.length > 1)
       alongVectors.push([extents[axis], own])
   }
-  const costOf = ({ length, count }: Blocks): number =>
-    alongVectors.reduce(
-      (total, [extent, own]) =>
-        total + own * ((count * lanes * Math.ceil((extent * length) / units / lanes)) / extent - 1),
-      work + count * repeated,
+  /** A thread waits for the longest block, so each counts as that long, and one that is missing from a power of two too. */
+  const costOf = ({ length, count }: Blocks): number => {
+    const vectorsIn = (extent: number): number => (extent * length) / units / lanes
+    const inVectors = alongVectors.reduce(
+      (total, [extent, own]) => total + own * (Math.ceil(vectorsIn(extent)) / vectorsIn(extent) - 1),
+      work,
     )
+    return 2 ** Math.ceil(Math.log2(count)) * ((inVectors * length) / units + repeated)
+  }
   const candidates = range(Math.log2(mostPieces))
     .map((power) => 2 ** (power + 1))
     .filter((count) => count <= units && work / count >= leastPieceWork * (count > fewBlocks ? count : 1))
@@ -126,7 +130,8 @@ const blocksFor = (members: readonly Member[], target: TypedTarget): Blocks | un
       const length = unit * Math.ceil(units / count / unit)
       return { units, length, count: Math.ceil(units / length) }
     })
-    .filter(({ count }) => count * partials * numberBytes <= spareBytes)
+    // Partial sums can take the place of dead temporaries, which a part of all that is written will be.
+    .filter(({ count }) => (count * partials - written / 8) * numberBytes <= spareBytes)
   const least = candidates.length > 0 ? costOf(candidates[0]) : Infinity
   return least < 1.5 * work ? candidates.findLast((blocks) => costOf(blocks) <= bearableWaste * least) : undefined
 }

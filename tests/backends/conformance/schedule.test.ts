@@ -2,7 +2,6 @@ import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { differentiate } from '../../../dsl/tensor/differentiate.js'
 import * as T from '../../../dsl/tensor/index.js'
-import { range } from '../../../dsl/tensor/shape.js'
 import type { Backend } from '../../../src/backends/backend.js'
 import { interpret } from '../../../src/backends/reference/interpret.js'
 import { showPlan } from '../../../src/compiler/plan.js'
@@ -64,7 +63,7 @@ describe.each(Object.entries(targets))('the schedule for %s', (_, target) => {
     })
     feeds.forEach((data, name) => executable.write(name, data))
     const expected = new Map(feeds)
-    for (const _step of range(2)) {
+    for (let step = 0; step < 2; step++) {
       await executable.run()
       interpret(next, expected).forEach((data, place) => expected.set(names[place], data))
     }
