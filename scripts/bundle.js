@@ -2,6 +2,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { buildSync } from 'esbuild'
+import { withoutArrows } from './without-arrows.js'
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'))
 const { dependencies, optionalDependencies, peerDependencies } = manifest
@@ -45,7 +46,7 @@ const { outputFiles } = buildSync({
 const escaped = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`
 for (const { path, text } of outputFiles) {
   mkdirSync(dirname(path), { recursive: true })
-  writeFileSync(path, text.replace(/[\u0080-\uffff]/g, escaped))
+  writeFileSync(path, withoutArrows(text).replace(/[\u0080-\uffff]/g, escaped))
 }
 
 const credits = Object.entries(bundled).map(

@@ -11,8 +11,8 @@ const leastSpinShare = 1 / 32
  * Helper 0 stands in for the calling thread, whose scratch area it has, and so never helps with that thread's runs.
  */
 export const helperScript = `
-import('node:worker_threads').then(async ({ parentPort, receiveMessageOnPort, workerData }) => {
-  const { createRequire } = await import('node:module')
+Promise.all(['worker_threads', 'module'].map((name) => process.getBuiltinModule?.(name) ?? import('node:' + name))).then((modules) => {
+  const [{ parentPort, receiveMessageOnPort, workerData }, { createRequire }] = modules
   const { shared, thread, threads, spins, base } = workerData
   const sectionOf = (helper) => ${sectionOf(0)} + helper * ${section.length}
   const own = sectionOf(thread)
@@ -20,8 +20,17 @@ import('node:worker_threads').then(async ({ parentPort, receiveMessageOnPort, wo
   const programs = []
   let koffi
 
+  // As on the calling thread, koffi's addon loads far sooner without its wrapper.
+  const requireKoffi = (require) => {
+    try {
+      const addon = createRequire(require.resolve('koffi'))('@koromix/koffi-' + process.platform + '-' + process.arch)
+      if (addon.version.startsWith('3.')) return addon
+    } catch {}
+    return require('koffi')
+  }
+
   const loadKoffi = () => {
-    if (!koffi) (koffi = createRequire(base)('koffi')).config({ sync_stack_size: ${stackBytes} })
+    if (!koffi) (koffi = requireKoffi(createRequire(base))).config({ sync_stack_size: ${stackBytes} })
     return koffi
   }
 

@@ -1,6 +1,6 @@
 import { nextTurn } from '../../../event-loop.js'
 import type { Functions } from '../jobs.js'
-import type { Threads } from './available.js'
+import { findThreads, type Threads } from './available.js'
 import { bindJobs, type BoundPiece } from './bind.js'
 import { allPieces, type Remainder, wholeRun } from './board.js'
 import { type SharedProgram, Team, workAlone } from './team.js'
@@ -22,7 +22,7 @@ const leastBesideOthersMs = 0.4
 /** With less work than this to share in a run, waking the helpers, which then spin, costs more than it saves. */
 const leastSharedMs = 0.1
 /** One run over this much memory outlasts the start of a thread. */
-const largeBytes = 2 ** 24
+const largeBytes = 2 ** 25
 /** And over this much, one of its pieces may outlast a slice. */
 const hugeBytes = 2 ** 26
 
@@ -49,6 +49,15 @@ const engage = (threads: Required<Threads>): Engagement => {
   const engagement = { team, timer, retire }
   engaged.set(threads.count, engagement)
   return engagement
+}
+
+/** Starts the helpers that the first run over so much memory would wait for, so that they load while it is compiled. */
+export const expectRun = async (bytes: number, wanted: number | undefined): Promise<void> => {
+  const threads = bytes >= hugeBytes ? await findThreads(wanted) : undefined
+  if (!threads?.start) return
+  const { team, timer } = engaged.get(threads.count) ?? engage({ ...threads, start: threads.start })
+  timer.refresh()
+  team.startStandIn()
 }
 
 export interface Runner {

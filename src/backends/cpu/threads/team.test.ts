@@ -187,7 +187,7 @@ it('keeps the helpers of two programs that take turns with different numbers of 
       { ...program, staysOnCaller: true },
       functions,
       { count: 2 + place, start: Counted, spins: 1000 },
-      2 ** 24,
+      2 ** 25,
     ),
   )
   for (const runner of [...runners, ...runners]) await runner.run(false)
@@ -204,7 +204,7 @@ it.each([
   'shares $sharedRuns of three runs on a clock that moves by $tick ms at each reading',
   async ({ tick, sharedRuns }) => {
     const { program, functions, numbers } = await setUp('sign')
-    const runner = runnerOf(program, functions, { count: 2, start: Worker, spins: 0 }, 2 ** 24)
+    const runner = runnerOf(program, functions, { count: 2, start: Worker, spins: 0 }, 2 ** 25)
     let clock = 0
     const now = vi.spyOn(performance, 'now').mockImplementation(() => (clock += tick))
     const share = vi.spyOn(Team.prototype, 'share')

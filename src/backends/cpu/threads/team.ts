@@ -170,7 +170,8 @@ export class Team {
     Atomics.notify(this.shared, news)
   }
 
-  private startStandIn(): void {
+  /** Starts helper 0, which is needed only once a run leaves the calling thread. */
+  startStandIn(): void {
     if (!this.hasStandIn) this.startHelper(0)
     this.hasStandIn = true
   }
