@@ -1,6 +1,7 @@
 import { concatAll } from 'fp-ts/lib/Monoid.js'
 import {
   condition,
+  cpu,
   Encoder,
   evaluate,
   freeze,
@@ -156,7 +157,7 @@ describe('nesting that cannot be flattened', () => {
   })
 })
 
-describe.each(allBackends)('a tensor expression on $name', (backend) => {
+describe.each([...new Set([...allBackends, cpu()])])('a tensor expression on $name', (backend) => {
   const valueAndSlope = (f: (x: Tensor) => Tensor): Promise<number[]> =>
     valueOf(
       ({ inputs: { x } }) => Tensor.concat([Tensor.vmap(f)(x), Tensor.vmap(Tensor.grad(f))(x)]),
