@@ -1,4 +1,5 @@
 import type { Elementwise } from '../../../dsl/tensor/node.js'
+import type { Instruction, Store } from '../../compiler/plan.js'
 import { laneFunctions } from '../math/index.js'
 import type { FunctionWriter, Vector } from './function-writer.js'
 
@@ -33,10 +34,25 @@ export const numberValue = (code: FunctionWriter, value: number): Value => ({
   number: value,
 })
 
-export const deferredProduct = (operands: readonly Value[]): Value => ({
-  vector: operands[0].vector,
-  factor: operands[operands.length - 1].vector,
-})
+/** Which instructions are products that nothing reads but one addition at their own level, or one store that sums. */
+export const findAddends = (
+  body: readonly Instruction[],
+  levels: readonly unknown[],
+  stores: readonly Pick<Store, 'value' | 'combine'>[],
+): boolean[] => {
+  /** Any other read counts twice. */
+  const reads = body.map(() => 0)
+  body.forEach((line, place) => {
+    if (line.kind !== 'apply') return
+    line.operands.forEach(
+      (operand) => (reads[operand] += line.apply === 'add' && levels[operand] === levels[place] ? 1 : 2),
+    )
+  })
+  stores.forEach(({ value, combine }) => (reads[value] += combine === 'sum' ? 1 : 2))
+  return body.map(
+    (line, place) => reads[place] === 1 && line.kind === 'apply' && (line.apply === 'mul' || line.apply === 'square'),
+  )
+}
 
 export const vectorOf = (code: FunctionWriter, { vector, factor }: Value): Vector =>
   factor ? code.multiply(vector, factor) : vector
@@ -78,4 +94,17 @@ export const writeElementwise = (code: FunctionWriter, apply: Elementwise, opera
   if (apply === 'add') return { vector: add(code, operands[0], operands[1]) }
   if (apply === 'square') return { vector: code.multiply(vectors[0], vectors[0]) }
   return { vector: apply === 'where' ? select(code, operands) : laneFunctions[apply](code, ...vectors) }
+}
+
+/** One instruction of a body, from the values of those before it. An addend is left for its sum to multiply. */
+export const writeApplied = (
+  code: FunctionWriter,
+  { apply, operands }: Extract<Instruction, { kind: 'apply' }>,
+  values: readonly Value[],
+  isAddend: boolean,
+): Value => {
+  const given = operands.map((operand) => values[operand])
+  return isAddend
+    ? { vector: given[0].vector, factor: given[given.length - 1].vector }
+    : writeElementwise(code, apply, given)
 }

@@ -1,7 +1,7 @@
 import { assemble } from './assembler/assemble.js'
 import type { SystemBlas } from './dense/system-blas.js'
 import type { Functions } from './jobs.js'
-import { mathImports, mathImportsText } from './math/index.js'
+import { mathImports, mathImportsText } from './wasm/imports.js'
 
 /** Compiles functions that work on an imported memory, in which the thread has its scratch area at `$scratch`. */
 export const compileFunctions = (functions: string, shared: boolean): Promise<WebAssembly.Module> =>

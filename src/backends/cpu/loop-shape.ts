@@ -1,6 +1,7 @@
 import { range, sizeOf } from '../../../dsl/tensor/shape.js'
 import { innerCost, variesAlong } from '../../compiler/costs.js'
-import type { Instruction, Loop, Store } from '../../compiler/plan.js'
+import type { Loop, Store } from '../../compiler/plan.js'
+import { findAddends } from './elementwise.js'
 
 /** How a loop is laid out as nested loops over vectors. */
 export interface LoopShape {
@@ -32,22 +33,6 @@ const groupSize = (loop: Loop, lanes: number): number => {
   return cost <= 100 && work >= 30_000 * lanes ? 4 : cost <= 200 ? 2 : 1
 }
 
-const multiplies = (line: Instruction): boolean =>
-  line.kind === 'apply' && (line.apply === 'mul' || line.apply === 'square')
-
-const findAddends = ({ body, stores }: Loop, levels: readonly number[]): boolean[] => {
-  /** A read that is no addition counts twice. */
-  const reads = body.map(() => 0)
-  body.forEach((line, place) => {
-    if (line.kind !== 'apply') return
-    line.operands.forEach(
-      (operand) => (reads[operand] += line.apply === 'add' && levels[operand] === levels[place] ? 1 : 2),
-    )
-  })
-  stores.forEach(({ value, combine }) => (reads[value] += combine === 'sum' ? 1 : 2))
-  return body.map((line, place) => reads[place] === 1 && multiplies(line))
-}
-
 /** `isWhole`: the loop visits all of its positions, and not a chunk or a triangle. */
 export const shapeLoop = (loop: Loop, lanes: number, isWhole: boolean): LoopShape => {
   const { extents, body, stores } = loop
@@ -71,5 +56,5 @@ export const shapeLoop = (loop: Loop, lanes: number, isWhole: boolean): LoopShap
     const isAlone = stores.every((other) => other === store || other.at.storage !== storage)
     if (isWhole && isOnce && covers && isAlone && !store.continues) complete.add(store)
   })
-  return { levels, isAddend: findAddends(loop, levels), group, totalledFrom, complete }
+  return { levels, isAddend: findAddends(body, levels, stores), group, totalledFrom, complete }
 }

@@ -3,7 +3,7 @@ import { range } from '../../../dsl/tensor/shape.js'
 import { reductions } from '../../compiler/arithmetic.js'
 import { affinesOf } from '../../compiler/coalesce.js'
 import type { Access, Affine, Instruction, Loop, Store } from '../../compiler/plan.js'
-import { deferredProduct, numberValue, type Value, vectorOf, writeElementwise } from './elementwise.js'
+import { numberValue, type Value, vectorOf, writeApplied, writeElementwise } from './elementwise.js'
 import type { Counter, FunctionWriter, Integer, PlaceOf, Vector } from './function-writer.js'
 import { shapeLoop } from './loop-shape.js'
 
@@ -68,10 +68,8 @@ export const writeLoop = (code: FunctionWriter, loop: Loop, placeOf: PlaceOf, ch
         const byLane = code.vector((lane) => offsetOf(line.at, slot) + lane * line.at.strides[inner])
         return { vector: code.add(walked, byLane) }
       }
-      case 'apply': {
-        const operands = line.operands.map((operand) => values[operand])
-        return isAddend[place] ? deferredProduct(operands) : writeElementwise(code, line.apply, operands)
-      }
+      case 'apply':
+        return writeApplied(code, line, values, isAddend[place])
     }
   }
 

@@ -2,7 +2,7 @@ import { lookup } from '../../../dsl/lookup.js'
 import { range, sizeOf } from '../../../dsl/tensor/shape.js'
 import { costOf } from '../../compiler/materialize.js'
 import { type Access, changesIn, type Repeat, type Scan } from '../../compiler/plan.js'
-import { numberValue, type Value, writeElementwise } from './elementwise.js'
+import { findAddends, numberValue, type Value, writeApplied } from './elementwise.js'
 import type { FunctionWriter, Integer, PlaceOf, Vector } from './function-writer.js'
 import { walkRow } from './indexing-writer.js'
 
@@ -25,6 +25,7 @@ export const writeScan = (code: FunctionWriter, scan: Scan, placeOf: PlaceOf): v
   const accesses = [...body.filter((line) => line.kind === 'load'), ...stores].map(({ at }) => at)
   const patterns = new Map(accesses.map(({ strides }) => [strides.join(), strides]))
   const changes = changesIn(scan)
+  const isAddend = findAddends(body, changes, [...stores, ...states.map(({ next }) => ({ value: next }))])
 
   const vector = code.counter(firstVector)
   code.repeat(vectors, () => {
@@ -62,12 +63,7 @@ export const writeScan = (code: FunctionWriter, scan: Scan, placeOf: PlaceOf): v
       const line = body[place]
       if (line.kind === 'number') values[place] = numberValue(code, line.value)
       else if (line.kind === 'load') values[place] = { vector: load(line.at) }
-      else if (line.kind === 'apply')
-        values[place] = writeElementwise(
-          code,
-          line.apply,
-          line.operands.map((operand) => values[operand]),
-        )
+      else if (line.kind === 'apply') values[place] = writeApplied(code, line, values, isAddend[place])
     }
     const variables = states.map(({ at }) => code.variable(load(at)))
     const storesOf = body.map((): Access[] => [])
