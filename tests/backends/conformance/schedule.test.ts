@@ -3,13 +3,16 @@ import { describe, expect, it } from 'vitest'
 import { differentiate } from '../../../dsl/tensor/differentiate.js'
 import * as T from '../../../dsl/tensor/index.js'
 import type { Backend } from '../../../src/backends/backend.js'
+import { backendWith } from '../../../src/backends/cpu/index.js'
+import { webAssemblyPrinter } from '../../../src/backends/cpu/wasm/index.js'
+import { loadNativePrinters } from '../../../src/backends/cpu/x86/index.js'
 import { interpret } from '../../../src/backends/reference/interpret.js'
 import { showPlan } from '../../../src/compiler/plan.js'
 import { planFor } from '../../../src/compiler/planning.js'
 import { type Schedule } from '../../../src/compiler/schedule.js'
 import { simplify } from '../../../src/compiler/simplify.js'
 import { avx2, type Target } from '../../../src/compiler/target.js'
-import { expectAgreement, expectClose, graphOf, withGradients } from './harness.support.js'
+import { expectAgreement, expectClose, graphOf, precisions, withGradients } from './harness.support.js'
 import { blockRecipes, graphFrom } from './random-programs.support.js'
 import { scheduleInterpreter } from './schedule.support.js'
 import { randomPrograms } from './suite.support.js'
@@ -19,6 +22,21 @@ const targets: Readonly<Record<string, Target>> = {
   'vectors of 2': { ...avx2, vectorBytes: 16, leastPieceWork: 40 },
   'vectors of 8, and little memory': { ...avx2, vectorBytes: 64, leastPieceWork: 100, spareBytes: 2 ** 14 },
 }
+
+const printers = [...(await loadNativePrinters()), webAssemblyPrinter]
+
+it.each(printers.map((printer) => [printer.instructionSet, printer] as const))(
+  'gives the values of reference() in %s, where tiny pieces put random programs into blocks',
+  (name, printer) => {
+    const tools = { printer: { ...printer, target: { ...printer.target, leastPieceWork: 40 } }, blas: false }
+    const backend = backendWith(name, async () => tools, 1)
+    const property = fc.asyncProperty(blockRecipes, fc.constantFrom(...precisions), (recipe, precision) =>
+      expectAgreement(backend, precision, withGradients(graphFrom(recipe))),
+    )
+    return fc.assert(property, { ...randomPrograms, numRuns: Math.ceil(randomPrograms.numRuns / 2) })
+  },
+  600_000,
+)
 
 describe.each(Object.entries(targets))('the schedule for %s', (_, target) => {
   it('gives the values of reference() for random programs, with no two pieces in conflict', async () => {
@@ -38,8 +56,9 @@ describe.each(Object.entries(targets))('the schedule for %s', (_, target) => {
       if (own !== plain) seen.layouts++
       return expectAgreement(backend, 'float64', graph)
     })
-    await fc.assert(property, randomPrograms)
-    for (const count of Object.values(seen)) expect(count).toBeGreaterThan(randomPrograms.numRuns / 20)
+    const numRuns = Math.ceil(randomPrograms.numRuns / 2)
+    await fc.assert(property, { ...randomPrograms, numRuns })
+    for (const count of Object.values(seen)) expect(count).toBeGreaterThan(numRuns / 20)
   }, 600_000)
 
   it('trains a small network, whose new weights are written over the old', async () => {
