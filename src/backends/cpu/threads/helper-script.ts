@@ -1,5 +1,5 @@
 import { stackBytes } from '../dense/system-blas.js'
-import { mathImports } from '../math/index.js'
+import { mathImports } from '../wasm/imports.js'
 import { allPieces, board, section, sectionOf } from './board.js'
 
 /** A helper whose spinning keeps finding nothing, as when it shares a core with its leader, cuts it to this share. */

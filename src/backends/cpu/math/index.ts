@@ -1,1 +1,0 @@
-export { mathImports } from '../wasm/imports.js'
