@@ -6,9 +6,12 @@ import { hasTriangles, partOfProduct, type Product, sidesOf } from './product.js
 /** Panels start at multiples of this, so that tiles stay whole. */
 const unitOf = ({ lanes }: Machine): number => Math.max(16, 2 * lanes)
 
-/** Each panel copies the operand that all of them share, so a longer side makes longer panels as well as more. */
+/**
+ * Each panel reads the operand that all of them share, and a BLAS copies it. So a longer side makes longer panels as well
+ * as more.
+ */
 const cutSide = (machine: Machine, length: number, work: number): Span[] =>
-  cut(length, pieceCount(work, machine.leastWork, Math.sqrt(length) / 4), unitOf(machine))
+  cut(length, pieceCount(work, machine.leastWork, Math.sqrt(length) / (machine.hasBlas ? 4 : 3.5)), unitOf(machine))
 
 /** Divides a triangular solve, whose right sides are independent. */
 export const byColumns = (machine: Machine, right: Matrix, plan: (worker: Worker, columns: Matrix) => void): Job =>

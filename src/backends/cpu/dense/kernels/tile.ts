@@ -1,4 +1,3 @@
-import { range } from '../../../../../dsl/tensor/shape.js'
 import type { FunctionWriter, Integer, Vector } from '../../function-writer.js'
 import type { Strides } from './kernel.js'
 
