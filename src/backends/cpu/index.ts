@@ -19,7 +19,7 @@ import { writeModule } from './module-writer.js'
 import type { Printer } from './printer.js'
 import { releasing } from './releasing.js'
 import { countAtOnce, findMemoryBytes, findThreads } from './threads/available.js'
-import { runnerOf } from './threads/runner.js'
+import { expectRun, runnerOf } from './threads/runner.js'
 import { webAssemblyPrinter } from './wasm/index.js'
 import { loadNativePrinters } from './x86/index.js'
 
@@ -62,6 +62,7 @@ const compile = async (
   const { addresses, bytes: planned } = plan
   // Planning the routines of a problem that is far too large would itself take long.
   requireMemory(name, planned, limitBytes, program)
+  await expectRun(planned, wanted)
   await dueTurn()
   const { functions, jobs } = await writeModule(plan, { precision, target, library })
   const printed = await printer.print(functions, jobs, planned)
