@@ -21,8 +21,8 @@ const exact = new Set<Elementwise>([
   'where',
 ])
 
-/** The most values that are computed for one program: a few milliseconds, and half a megabyte to keep at most. */
-const mostValues = 2 ** 18
+/** The most values that are computed for one program: about a millisecond of a first step. */
+const mostValues = 2 ** 15
 
 /** offset + Σ strides·position at each position, in row-major order. */
 const walk = ({ offset, strides }: Affine, extents: readonly number[]): Int32Array => {

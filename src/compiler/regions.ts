@@ -48,9 +48,11 @@ export const withoutDeadCode = (loop: Loop): Loop => {
   }
 }
 
+export const hasPositions = ({ body }: Loop): boolean => body.some(({ kind }) => kind === 'position')
+
 /** The loop as it is in one region, where every comparison of the row with the column is decided. */
 export const inRegion = (loop: Loop, region: Region): Loop => {
-  if (!loop.body.some(({ kind }) => kind === 'position')) return loop
+  if (!hasPositions(loop)) return loop
   const body = new LoopBody()
   const places: number[] = []
   /** Stand-ins for the row and the column that compare as these do. */

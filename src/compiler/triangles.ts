@@ -11,8 +11,26 @@ import {
   type Step,
   wholeOf,
 } from './plan.js'
-import { readsOf, type Storage, type Store, type Triangle, type View, withinRepeat, writesOf } from './plan.js'
-import { inRegion, isSquare, opposite, orientationOf, type Region, withoutDeadCode, zerosIn } from './regions.js'
+import {
+  readsOf,
+  resultsOf,
+  type Storage,
+  type Store,
+  type Triangle,
+  type View,
+  withinRepeat,
+  writesOf,
+} from './plan.js'
+import {
+  hasPositions,
+  inRegion,
+  isSquare,
+  opposite,
+  orientationOf,
+  type Region,
+  withoutDeadCode,
+  zerosIn,
+} from './regions.js'
 import { noParity, paritiesOf, type Parity } from './symmetry.js'
 
 const triangles = ['lower', 'upper'] as const
@@ -25,6 +43,7 @@ const through = (at: Access, extents: Shape, triangle: Triangle): Triangle | und
 
 /** The same for the last two axes of a routine's operand. */
 const throughView = (view: View, triangle: Triangle): Triangle | undefined => {
+  if (!isSquare(view.shape.slice(-2))) return undefined
   const last = (values: readonly number[]): number[] => [...values.slice(-2), ...values.slice(0, -2)]
   return through({ ...view, strides: last(view.strides) }, last(view.shape), triangle)
 }
@@ -86,15 +105,17 @@ const structuresIn = (steps: readonly Step[]): Map<Storage, Structure> => {
 
 /** What later steps read of each storage: all of it, or regions of it as a square of some size. */
 class Reads {
-  private readonly parts = new Map<Storage, Set<string>>()
+  private readonly parts = new Map<Storage, Set<string> | 'all'>()
 
   add(storage: Storage, region?: Region, size?: number): void {
-    this.parts.set(storage, (this.parts.get(storage) ?? new Set<string>()).add(region ? `${region} ${size}` : 'all'))
+    const parts = this.parts.get(storage) ?? new Set<string>()
+    this.parts.set(storage, region && parts !== 'all' ? parts.add(`${region} ${size}`) : 'all')
   }
 
   areWithin(storage: Storage, triangle: Triangle | undefined, size: number): boolean {
-    const allowed = [`${triangle} ${size}`, `diagonal ${size}`]
-    return triangle !== undefined && [...(this.parts.get(storage) ?? [])].every((part) => allowed.includes(part))
+    const parts = this.parts.get(storage) ?? []
+    if (triangle === undefined || parts === 'all') return false
+    return [...parts].every((part) => part === `${triangle} ${size}` || part === `diagonal ${size}`)
   }
 }
 
@@ -147,7 +168,7 @@ export const useTriangles = (plan: Plan, scope: 'all steps' | 'routines' = 'all 
   const known = structuresIn(plan.steps)
   const allocate = allocatorFor(plan)
   const reads = new Reads()
-  for (const storage of [...plan.outputs.values(), ...plan.updates.values()]) reads.add(storage)
+  resultsOf(plan).forEach((storage) => reads.add(storage))
 
   const visitRoutine = (routine: Routine): Routine => {
     const { operation, operands, result } = routine
@@ -187,7 +208,9 @@ export const useTriangles = (plan: Plan, scope: 'all steps' | 'routines' = 'all 
       else
         reads.add(
           at.storage,
-          [at.offset, ...at.strides].every((distance) => distance % (side + 1) === 0) ? 'diagonal' : undefined,
+          at.offset % (side + 1) === 0 && at.strides.every((stride) => stride % (side + 1) === 0)
+            ? 'diagonal'
+            : undefined,
           side,
         )
     }
@@ -199,12 +222,11 @@ export const useTriangles = (plan: Plan, scope: 'all steps' | 'routines' = 'all 
       return [loop]
     }
     const shortcuts = shortcutsFor(loop)
-    noteLoads(loop, 'lower')
-    noteLoads(loop, 'diagonal')
-    if (scope === 'all steps' && shortcuts.every((shortcut) => shortcut !== undefined))
-      return halve(loop, shortcuts, allocate)
-    noteLoads(loop, 'upper')
-    return [loop]
+    const halves = scope === 'all steps' && shortcuts.every((shortcut) => shortcut !== undefined)
+    if (halves) for (const region of ['lower', 'diagonal'] as const) noteLoads(loop, region)
+    else if (hasPositions(loop)) for (const region of ['lower', 'diagonal', 'upper'] as const) noteLoads(loop, region)
+    else noteLoads(loop)
+    return halves ? halve(loop, shortcuts, allocate) : [loop]
   }
 
   const visit = (step: Step): Step[] => {
