@@ -29,9 +29,9 @@ const suites = {
   long: all.filter((file) => isLong(file) || usesOptionalBackends(file)),
 }
 
-/** Whether a suite mocks, or looks at the state of its process. */
+/** Whether a suite mocks, looks at the state of its process, or starts a device. */
 const needsOwnProcess = (file) =>
-  /\bvi\.|\bprocess\.(env|on|exit|listener|memory|cpu|resource|chdir|std)|globalThis|\bgc\b|node:(v8|worker_threads)|recording\.support/.test(
+  /\bvi\.|\bprocess\.(env|on|exit|listener|memory|cpu|resource|chdir|std)|globalThis|\bgc\b|node:(v8|worker_threads)|(recording|available)\.support/.test(
     textOf(file),
   )
 
