@@ -1,5 +1,4 @@
 import { stackBytes } from '../dense/system-blas.js'
-import { mathImports } from '../wasm/imports.js'
 import { allPieces, board, section, sectionOf } from './board.js'
 
 /** A helper whose spinning keeps finding nothing, as when it shares a core with its leader, cuts it to this share. */
@@ -16,7 +15,6 @@ Promise.all(['worker_threads', 'module'].map((name) => process.getBuiltinModule?
   const { shared, thread, threads, spins, base } = workerData
   const sectionOf = (helper) => ${sectionOf(0)} + helper * ${section.length}
   const own = sectionOf(thread)
-  const math = Object.fromEntries(${JSON.stringify(Object.keys(mathImports.math))}.map((name) => [name, Math[name]]))
   const programs = []
   let koffi
 
@@ -55,7 +53,7 @@ Promise.all(['worker_threads', 'module'].map((name) => process.getBuiltinModule?
   }
 
   const bind = ({ modules, memory, scratch, jobs, blas, native }) => {
-    const instances = modules.map((module) => new WebAssembly.Instance(module, { math, host: { memory, scratch } }))
+    const instances = modules.map((module) => new WebAssembly.Instance(module, { math: Math, host: { memory, scratch } }))
     const functions = Object.assign(
       { gemm: blas && loadKoffi().load(blas.file).func(blas.prototype), native: native && loadNative(native, scratch) },
       ...instances.map(({ exports }) => exports),
