@@ -158,8 +158,10 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
             await checkMatmul(shape, 'contiguous', right, result)
     })
 
-    it('multiplies a vector by a matrix that outgrows the cache', async () => {
+    it('multiplies a thin matrix by one that outgrows the cache', async () => {
       for (const right of ['contiguous', 'transposed']) await checkMatmul([1, 270, 530], 'contiguous', right)
+      await checkMatmul([7, 270, 530])
+      await checkMatmul([530, 270, 9], 'transposed')
     })
 
     it('skips what triangles make needless, and nothing else', async () => {

@@ -54,13 +54,17 @@ const callTiles = (caller: Caller, product: Product, steps: Span, panels: Panels
 /** Fewer rows than this do not repay a copy of a right side whose rows are contiguous. */
 const leastPackedRows = 56
 
-/** Where few rows read a large right side once, so many of its rows are read side by side that the processor sees each. */
+/**
+ * A large operand that is contiguous across the depth, and meets at most `mostReaders` rows or columns of the other, is bound
+ * by memory. Its steps are then read a few at a time, so that the processor sees each as a stream.
+ */
 const streams = 16
+const mostReaders = 32
 
 /** Vectors along the result's rows. The right side goes in blocks that fit the cache, packed where that pays. */
 const byTiles = (caller: Caller, product: Product): Method => {
   const { target, lanes, width } = caller
-  const { right, triangles, columns } = product
+  const { left, right, triangles, columns } = product
   const sides = sidesOf(product)
   const [rows, depth, length] = sides
   const tiling = chooseTiling(
@@ -73,11 +77,14 @@ const byTiles = (caller: Caller, product: Product): Method => {
   const packs = right.columnStride !== 1 || (rows >= leastPackedRows && isScattered(caller, right.rowStride, depth, 0))
   const packWork =
     right.columnStride === 1 ? 2 : right.rowStride === 1 ? 2 + Math.log2(lanes) : 2 * lanes * target.laneCost
-  const isStreamed = !packs && rows <= 4 && length * width >= 1024 && outgrows(caller, right, target.ownCacheBytes)
+  const streamsPast = (matrix: Matrix, along: number, readers: number): boolean =>
+    readers <= mostReaders && along * width >= 2048 && outgrows(caller, matrix, target.ownCacheBytes)
+  const isStreamed =
+    (!packs && streamsPast(right, length, rows)) || (left.rowStride === 1 && streamsPast(left, rows, length))
   const share = hasTriangles(product) ? 0.6 : 1
 
   const multiplyPanels = ({ start, size, count }: Run, steps: Span): void => {
-    const blocks = isStreamed ? 1 : Math.ceil(count / mostPanels(caller, lengthOf(steps), size))
+    const blocks = isStreamed && !packs ? 1 : Math.ceil(count / mostPanels(caller, lengthOf(steps), size))
     for (const [first, last] of spansOf(count, Math.ceil(count / blocks))) {
       const across: Span = [columns[0] + start + first * size, columns[0] + start + last * size]
       const mode = product.mode === 'set' && steps[0] > needed[0] ? 'add' : product.mode

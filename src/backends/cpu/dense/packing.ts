@@ -1,7 +1,7 @@
 import { columnsOf, type Matrix, partOf, transposeOf, upsideDown } from '../../../compiler/matrix.js'
 import { copyBlocks } from './kernels/copy.js'
 import { type Caller, type Operand, stridesOf } from './kernels/kernel.js'
-import { offsets, packedBytes } from './kernels/layout.js'
+import { cacheLine, offsets, packedBytes } from './kernels/layout.js'
 
 /** Equally wide panels of columns: the first as a matrix, and the count of numbers from each to the next. */
 export interface Panels {
@@ -31,7 +31,7 @@ export const inScratch = ({ lanes, width }: Caller, offset: number, rows: number
 
 /** The numbers from one packed panel to the next. A cache line between them keeps them out of the same sets. */
 const stepOf = ({ lanes, width }: Caller, rows: number, columns: number): number =>
-  roundUp(rows, lanes) * roundUp(columns, lanes) + 64 / width
+  roundUp(rows, lanes) * roundUp(columns, lanes) + cacheLine / width
 
 /** How many panels of this size can be packed at once. */
 export const mostPanels = (caller: Caller, rows: number, columns: number): number =>

@@ -24,7 +24,9 @@ export const substituteBlock = (worker: Worker, factor: Matrix, right: Operand):
       const stored = panelsOf(columnsOf(right, [start + first * size, start + last * size]), size)
       const panels = packs ? pack(worker, stored) : stored
       const shape = { firstRows: right.rows % height, rows: strips > 0 ? height : 0, columns: size }
-      const setting = { ...shape, factor: stridesOf(factor), rightRow: panels.first.rowStride }
+      const rightRow = panels.first.rowStride
+      const isRightFar = Math.abs(rightRow) * right.rows * width > target.ownCacheBytes
+      const setting = { ...shape, factor: stridesOf(factor), rightRow, isRightFar }
       worker.call(substitute, setting, [strips, panels.count, panels.step * width], [factor, panels.first])
       if (packs) unpack(worker, panels, stored)
     }

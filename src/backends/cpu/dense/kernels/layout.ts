@@ -1,3 +1,5 @@
+export const cacheLine = 64
+
 /** The first-level cache of nearly every recent core. */
 export const nearCacheBytes = 2 ** 15
 

@@ -1,7 +1,7 @@
 import { range } from '../../../../../dsl/tensor/shape.js'
 import type { Integer, Vector } from '../../function-writer.js'
 import { type Kernel, type Strides, walk } from './kernel.js'
-import { offsets } from './layout.js'
+import { cacheLine, offsets } from './layout.js'
 import { addOuterProduct } from './tile.js'
 
 /** Keeps 1 / Lᵢᵢ for `substitute`. The setting is the stride along the diagonal. */
@@ -18,6 +18,8 @@ interface Setting {
   readonly factor: Strides
   /** Between rows of the right side, whose columns are contiguous. */
   readonly rightRow: number
+  /** The right side is too large for the core's own cache, so a tile asks for its rows of the next panel. */
+  readonly isRightFar: boolean
 }
 
 /**
@@ -47,6 +49,9 @@ export const substitute: Kernel<Setting> = (code, setting, [strips, panels, pane
     const sums = range(height).map((row) =>
       vectors.map((vector) => code.variable(code.load(rightAt(row, vector), inRight))),
     )
+    for (let row = 0; setting.isRightFar && row < height; row++)
+      for (let byte = columns * width - 1; byte >= 0; byte -= cacheLine)
+        code.prefetch(rightAt(row, 0) + columns * width + byte, inRight)
     code.repeat(depth, () => {
       const earlier = (vector: number): Vector => code.load(offsets.strip + vector * vectorBytes, solved)
       addOuterProduct(code, sums, entry, earlier, 'negatedMultiplyAdd')

@@ -3,7 +3,7 @@ import type { Triangle, Triangles } from '../../../../compiler/plan.js'
 import { opposite } from '../../../../compiler/regions.js'
 import type { FunctionWriter, Integer } from '../../function-writer.js'
 import { type Kernel, walk } from './kernel.js'
-import { offsets } from './layout.js'
+import { cacheLine, offsets } from './layout.js'
 import { addOuterProduct, storeTile, type Tile } from './tile.js'
 
 interface Setting extends Tile {
@@ -16,8 +16,6 @@ interface Setting extends Tile {
   readonly isResultFar: boolean
   readonly isLeftFar: boolean
 }
-
-const cacheLine = 64
 
 /** Each tile asks for so many steps of the next strip, so that a block's panels ask for all of it. */
 const stepsAhead = 16
