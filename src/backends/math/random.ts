@@ -2,7 +2,7 @@ import { threefryGroups, threefryParity, threefryRotations } from '../../../dsl/
 import type { LaneFunction } from './lanes.js'
 
 /** `threefry` of the language, on words. */
-const threefryWords: LaneFunction = ({ xor, word, addWords, rotateWords }, key0, key1, counter0, counter1) => {
+export const threefryWords: LaneFunction = ({ xor, word, addWords, rotateWords }, key0, key1, counter0, counter1) => {
   const keys = [key0, key1, xor(xor(key0, key1), word(threefryParity))]
   let first = addWords(counter0, key0)
   let second = addWords(counter1, key1)
