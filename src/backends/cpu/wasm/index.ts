@@ -1,6 +1,6 @@
 import { webAssembly } from '../../../compiler/target.js'
 import { atAddress } from '../dense/blas.js'
-import { compileFunctions, instantiate } from '../instance.js'
+import { compileFunctions, instantiate } from './instance.js'
 import type { Printer } from '../printer.js'
 import { ConstantPool } from './constant-pool.js'
 import { printWebAssembly } from './print.js'
