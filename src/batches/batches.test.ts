@@ -1,6 +1,8 @@
 import { expect, it } from 'vitest'
+import { threefry } from '../../dsl/threefry.js'
 import { range } from '../../dsl/tensor/shape.js'
 import {
+  cpu,
   type Data,
   fit,
   Kernel,
@@ -13,6 +15,7 @@ import {
   run,
   Tasks,
 } from '../index.js'
+import { loadVectorWords } from './vector-words.js'
 
 // A session knows a long array by its identity, unless it is marked as one that is filled again. These batches are long.
 const x = range(2500).map((row) => 5 + 3 * Math.sin(row * row))
@@ -38,4 +41,22 @@ it.each<[string, Model, Data | Tasks, number[]]>([
   )
   const mean = sizes.reduce((sum, size, step) => sum + (size / total) * inBatches.history[step], 0)
   expect(mean / whole.history[0]).toBeCloseTo(1, 12)
+})
+
+it('a backend that holds the data gets the same large batches, pass after pass', async () => {
+  const subject = standardized(Process.sparse(kernel, { inducing: [[4], [5]] }))
+  const [held, gathered] = await Promise.all(
+    [{ ...cpu(), roomForData: async () => Infinity }, cpu()].map((backend) =>
+      run(fit(subject, { x, y }, { backend, optimizer: Optimizer.adam(), steps: 6, batchSize: 1100 })),
+    ),
+  )
+  expect(held.history.length).toBe(7)
+  held.history.forEach((value, step) => expect(value / gathered.history[step]).toBeCloseTo(1, 10))
+})
+
+// The last stream has the bits of a signalling NaN, which a load of floats must keep.
+it.each([0, 2 ** 32 - 1, 0x7f800001])('vectors give the words of a shuffle for stream %i', async (stream) => {
+  const words = new Uint32Array(9001)
+  ;(await loadVectorWords())?.(words, 12345, stream)
+  expect(words).toEqual(words.map((_, place) => threefry(12345, stream, -1, place)))
 })

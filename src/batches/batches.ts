@@ -1,9 +1,14 @@
 import type { CheckedData } from '../checks/data.js'
+import { rowCount } from '../data/dataset.js'
 import type { ModelState } from '../model/state.js'
 import type { Environment } from '../runtime/session.js'
 import type { Batching } from './batch.js'
 import { type RowBatches, rowBatches } from './rows.js'
 import { drawnInProgram, type TaskBatches, taskBatches } from './tasks.js'
+import { loadVectorWords } from './vector-words.js'
+
+/** From this many rows in a batch, shuffling them is enough of a GPU's step to be worth compiling for. */
+const largeBatch = 1024
 
 export type BatchSource = RowBatches | TaskBatches
 
@@ -12,16 +17,19 @@ export const batchesOf = async (
   data: CheckedData,
   environment: Environment,
   batching: Batching,
-): Promise<BatchSource> =>
-  data.kind === 'tasks'
-    ? taskBatches(state, data.tasks, environment, batching.size, batching.taken)
-    : rowBatches(
-        state,
-        data.dataset,
-        environment,
-        batching,
-        await environment.backend.roomForData?.(environment.precision),
-      )
+): Promise<BatchSource> => {
+  if (data.kind === 'tasks') return taskBatches(state, data.tasks, environment, batching.size, batching.taken)
+  const roomBytes = await environment.backend.roomForData?.(environment.precision)
+  const isLarge = roomBytes !== undefined && batching.size >= largeBatch && batching.size < rowCount(data.dataset)
+  return rowBatches(
+    state,
+    data.dataset,
+    environment,
+    batching,
+    roomBytes,
+    isLarge ? await loadVectorWords() : undefined,
+  )
+}
 
 /**
  * The same data, drawn by the program that trains on them, where they can be and the backend's memory is far from the

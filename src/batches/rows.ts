@@ -4,7 +4,7 @@ import { counterLimit } from '../../dsl/tensor/random.js'
 import { scalingWith } from '../checks/data.js'
 import { type Dataset, rowCount, selectRows } from '../data/dataset.js'
 import { standardized } from '../data/scaling.js'
-import { epochs } from '../draws.js'
+import { epochs, type FillWords } from '../draws.js'
 import type { ModelState } from '../model/state.js'
 import { bytesPerNumber } from '../precision.js'
 import { refillable } from '../runtime/feeds.js'
@@ -41,11 +41,12 @@ export const rowBatches = (
   environment: Environment,
   { size: batchSize, padded: padsWhole }: Batching,
   roomBytes: number = 0,
+  fillWords?: FillWords,
 ): RowBatches => {
   const scaling = scalingWith(state, dataset, environment)
   const rows = rowCount(dataset)
   const size = Math.min(rows, batchSize)
-  const rowsAt = epochs(rows, size, environment.seed, 'minibatches')
+  const rowsAt = epochs(rows, size, environment.seed, 'minibatches', fillWords)
   const numbers = Object.values(dataset).reduce((total, array) => total + (array?.data.length ?? 0), 0)
   const hasRoom = rows <= counterLimit && numbers * bytesPerNumber[environment.precision] <= roomBytes
   // The rows that a batch is conditioned on lie outside it.
