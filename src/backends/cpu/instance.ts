@@ -1,1 +1,0 @@
-export { compileFunctions, instantiate } from './wasm/instance.js'
