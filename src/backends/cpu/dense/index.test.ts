@@ -121,7 +121,8 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
       expect(error, `size ${size}`).toBeLessThanOrEqual(3 * roundoff(size))
     }
 
-    it('multiplies at every edge of a tile', async () => {
+    // Tiles, blocks and streams are the kernels' own, which a BLAS does not change.
+    it.skipIf(blas)('multiplies at every edge of a tile', async () => {
       for (const rows of [0, 1, 2, 3, 4, 5, 7, 13])
         for (const columns of [0, 1, 2, 3, 4, 5, 7, 8, 9, 17, 33, 65]) {
           await checkMatmul([rows, (rows + columns) % 6, columns])
@@ -129,7 +130,7 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
         }
     })
 
-    it('multiplies at every edge of a cache block', async () => {
+    it.skipIf(blas)('multiplies at every edge of a cache block', async () => {
       for (const edge of [255, 256, 257, 513])
         for (const layout of ['contiguous', 'transposed']) {
           await checkMatmul([6, edge, 37], layout, layout)
@@ -158,7 +159,7 @@ for (const [printer, blas] of [...printers.map((one) => [one, false] as const), 
             await checkMatmul(shape, 'contiguous', right, result)
     })
 
-    it('multiplies a thin matrix by one that outgrows the cache', async () => {
+    it.skipIf(blas)('multiplies a thin matrix by one that outgrows the cache', async () => {
       for (const right of ['contiguous', 'transposed']) await checkMatmul([1, 270, 530], 'contiguous', right)
       await checkMatmul([7, 270, 530])
       await checkMatmul([530, 270, 9], 'transposed')
