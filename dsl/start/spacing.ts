@@ -42,7 +42,10 @@ export const squaredDistancesFrom = (
   const squares = new Float64Array(columns[0].values.length)
   columns.forEach(({ values }, column) => {
     const [own, inverse] = [values[row], 1 / units[column]]
-    for (let other = 0; other < squares.length; other++) squares[other] += ((values[other] - own) * inverse) ** 2
+    for (let other = 0; other < squares.length; other++) {
+      const gap = (values[other] - own) * inverse
+      squares[other] += gap * gap
+    }
   })
   return squares
 }
