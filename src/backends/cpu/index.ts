@@ -165,7 +165,7 @@ const create = (blas: boolean, native: boolean, threads?: number): CpuBackend =>
   // A saved model names its backend, to get the same bits again. Threads do not change those.
   const given = [...(blas ? [] : ['blas: false']), ...(native === blas ? [] : [`native: ${native}`])]
   const findTools = async (): Promise<Tools> => {
-    const printer = native ? (await loadNativePrinters()).at(-1) : undefined
+    const printer = native ? (await loadNativePrinters()).at(0) : undefined
     // The printed kernels are as fast as a BLAS, and share their threads with the loops.
     return printer ? { printer, blas: false } : { printer: webAssemblyPrinter, blas }
   }
