@@ -9,6 +9,8 @@ export interface Request {
   readonly rows?: number
   /** Time a prediction at this many points, and not the steps. */
   readonly points?: number
+  /** Stop soon after the first step, whose time alone is then meant. */
+  readonly firstOnly?: boolean
 }
 
 export interface Measurement {
@@ -47,7 +49,7 @@ const idleMiB = residentMiB()
 /** When each run ended. */
 const ends: number[] = []
 const isEnough = (): boolean =>
-  ends.length >= warmRuns + leastRuns && ends[ends.length - 1] - ends[warmRuns - 1] > leastMs
+  request.firstOnly || (ends.length >= warmRuns + leastRuns && ends[ends.length - 1] - ends[warmRuns - 1] > leastMs)
 
 // The schedule is asked for its rate just before each step, so its first call past the start marks the end of the first.
 let firstStepMs = NaN

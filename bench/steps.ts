@@ -25,7 +25,10 @@ const measureRow = (workload: string, columns: readonly Column[], rounds: number
     (['ms', 'firstStepMs'] as const).some((key) => row.theirs[peer][key] <= closeFactor * fastestOf(row, key))
   for (let round = 0; round < rounds; round++) {
     for (const backend of columns) {
-      const now = measure({ workload, backend })
+      // Each peer has two processes in a round, so the first step has two here too.
+      const { firstStepMs } = measure({ workload, backend, firstOnly: true })
+      const whole = measure({ workload, backend })
+      const now = { ...whole, firstStepMs: Math.min(firstStepMs, whole.firstStepMs) }
       const before = row.ours[backend] ?? now
       row.ours[backend] = { ...bestOf([before, now]), peakMiB: Math.max(before.peakMiB, now.peakMiB) }
     }
