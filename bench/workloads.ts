@@ -40,7 +40,9 @@ const drawsFrom = (seed: number): Record<'uniform' | 'normal', () => number> => 
 /** Standard normal inputs in 8 columns, and y = sin(Σx) plus noise of deviation 0.1. */
 export const regression = (rows: number, seed: number = 1): { x: number[][]; y: number[] } => {
   const { normal } = drawsFrom(seed)
-  const x = Array.from({ length: rows }, () => Array.from({ length: 8 }, normal))
+  // Making the data is part of a first step, and `Array.from` would take many times as long as NumPy.
+  const x: number[][] = []
+  while (x.length < rows) x.push([normal(), normal(), normal(), normal(), normal(), normal(), normal(), normal()])
   return { x, y: x.map((row) => Math.sin(row.reduce((total, value) => total + value)) + 0.1 * normal()) }
 }
 

@@ -26,8 +26,10 @@ export const meanAndDeviation = (values: Float64Array, weights?: Float64Array): 
   if (extent === 0) return { mean: origin, deviation: 0 }
   const mean = origin + total / count
   const unit = unitOfSquares([extent])
-  for (let row = 0; row < values.length; row++)
-    if (!Number.isNaN(values[row])) squares += (weights?.[row] ?? 1) * ((values[row] - mean) / unit) ** 2
+  for (let row = 0; row < values.length; row++) {
+    const gap = (values[row] - mean) / unit
+    if (!Number.isNaN(values[row])) squares += (weights ? weights[row] : 1) * (gap * gap)
+  }
   const deviation = unit * Math.sqrt(squares / count)
   return { mean, deviation: deviation > 4 * Number.EPSILON * Math.abs(mean) ? deviation : 0 }
 }

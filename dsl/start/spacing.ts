@@ -53,12 +53,21 @@ export const squaredDistancesFrom = (
 /** Each column's deviation, or 1 if it is constant. */
 export const unitsOf = (columns: readonly Column[]): number[] => columns.map(({ deviation }) => deviation || 1)
 
+/** In ascending order. */
+const distinctValues = (values: Float64Array): Float64Array => {
+  const sorted = values.toSorted()
+  let count = 0
+  for (let place = 0; place < sorted.length; place++)
+    if (count === 0 || sorted[place] !== sorted[count - 1]) sorted[count++] = sorted[place]
+  return sorted.subarray(0, count)
+}
+
 const robustUnits = new WeakMap<Column, number>()
 
 const robustUnitOf = (column: Column): number => {
   const known = robustUnits.get(column)
   if (known) return known
-  const distinct = column.values.toSorted().filter((value, place, sorted) => value !== sorted[place - 1])
+  const distinct = distinctValues(column.values)
   const strays = Math.min(2, Math.floor(distinct.length / 5))
   const most = 3 * meanAndDeviation(distinct.subarray(strays, distinct.length - strays)).deviation || Infinity
   const unit = Math.min(column.deviation, most) || 1
@@ -75,9 +84,8 @@ export const robustUnitsOf = (columns: readonly Column[]): number[] => columns.m
 
 /** `nearest`, for all the values of one column. Undefined if there are fewer than three distinct ones. */
 export const gapOf = (values: Float64Array): number | undefined => {
-  const distinct = values.toSorted()
-  let count = 0
-  for (const value of distinct) if (value !== distinct[count - 1]) distinct[count++] = value
+  const distinct = distinctValues(values)
+  const count = distinct.length
   const stride = Math.ceil(count / 1024)
   const gaps: number[] = []
   for (let place = 1; place < count - 1; place += stride)
