@@ -53,10 +53,9 @@ export const runUpdates = (run: TrainingRun, optimizer: Optimizer, rule: UpdateR
         stopReason,
       })
 
-      const prepare = (step: number, isQueued: boolean): Promise<void> | void => {
+      const prepare = async (step: number, isQueued: boolean): Promise<void> => {
         session.write(stepInput, inputAt(step, stopping.scheduleAt(step), isQueued))
-        const batch = run.batchAt?.(step)
-        if (batch instanceof Promise) return batch.then(({ feeds }) => session.startRound(step, feeds))
+        const batch = await run.batchAt?.(step)
         if (batch) session.startRound(step, batch.feeds)
       }
       /** The value of one step, with more jitter if it needs that; or nothing if it diverges. */

@@ -5,9 +5,22 @@ export const queueing = (inner: Backend): { backend: Backend; queueLengths: numb
   const queueLengths: number[] = []
   const compile: Backend['compile'] = async (program) => {
     const executable = await inner.compile(program)
-    const sent: ReturnType<typeof executable.run>[] = []
+    // Everything happens in the order in which it was asked for, and a write has the numbers of that moment.
+    let last: Promise<unknown> = Promise.resolve()
+    const inTurn = <Result>(work: () => Result | Promise<Result>): Promise<Result> => (last = last.then(work))
+    const run = () => inTurn(() => executable.run())
+    const sent: ReturnType<typeof run>[] = []
     const receive = () => (queueLengths.push(sent.length), Promise.all(sent.splice(0)))
-    return { ...executable, queue: { capacity: 8, send: () => void sent.push(executable.run()), receive } }
+    return {
+      ...executable,
+      write: (name, data) => {
+        const copy = data.slice()
+        void inTurn(() => executable.write(name, copy))
+      },
+      run,
+      read: (name) => inTurn(() => executable.read(name)),
+      queue: { capacity: 8, send: () => void sent.push(run()), receive },
+    }
   }
   return { backend: { role: 'backend', name: 'queueing', compile, roomForData: async () => Infinity }, queueLengths }
 }
