@@ -32,6 +32,8 @@ export interface Task {
 
 /** More than two blocks are worth this much more work than two: they serve more threads, and stay in cache. */
 const bearableWaste = 1.04
+/** From this many pieces' work on, over ten milliseconds, more threads gain so much that twice that waste is bearable. */
+const longPieces = 2400
 /** Up to this many blocks, each may be as small as the least piece. More must each be that many times larger. */
 const fewBlocks = 8
 /** A step of this many pieces' work that cannot be cut is left to its own routine. */
@@ -112,14 +114,15 @@ const blocksFor = (members: readonly Member[], target: TypedTarget): Blocks | un
     if (accesses.some(({ strides }) => strides[axis] === 1) && extents.length > 1)
       alongVectors.push([extents[axis], own])
   }
-  /** A thread waits for the longest block, so each counts as that long, and one that is missing from a power of two too. */
+  /** The time on two threads, which take the blocks in turn. */
   const costOf = ({ length, count }: Blocks): number => {
     const vectorsIn = (extent: number): number => (extent * length) / units / lanes
     const inVectors = alongVectors.reduce(
       (total, [extent, own]) => total + own * (Math.ceil(vectorsIn(extent)) / vectorsIn(extent) - 1),
       work,
     )
-    return 2 ** Math.ceil(Math.log2(count)) * ((inVectors * length) / units + repeated)
+    const busiest = Math.floor(count / 2) * length + (count % 2) * (units - (count - 1) * length)
+    return 2 * ((inVectors * busiest) / units + Math.ceil(count / 2) * repeated)
   }
   const candidates = range(Math.log2(mostPieces))
     .map((power) => 2 ** (power + 1))
@@ -133,7 +136,8 @@ const blocksFor = (members: readonly Member[], target: TypedTarget): Blocks | un
     // Partial sums can take the place of dead temporaries, which a part of all that is written will be.
     .filter(({ count }) => (count * partials - written / 8) * numberBytes <= spareBytes)
   const least = candidates.length > 0 ? costOf(candidates[0]) : Infinity
-  return least < 1.5 * work ? candidates.findLast((blocks) => costOf(blocks) <= bearableWaste * least) : undefined
+  const bearable = least * bearableWaste ** (work > longPieces * leastPieceWork ? 2 : 1)
+  return least < 1.5 * work ? candidates.findLast((blocks) => costOf(blocks) <= bearable) : undefined
 }
 
 /**

@@ -76,6 +76,15 @@ describe('the schedule', () => {
     ])
   })
 
+  it('puts off a step to the chain that reads it, past a factorisation', () => {
+    const factor = T.cholesky(T.exp(input('square', [100, 100])))
+    const outline = outlineOf([T.solveTriangular(factor, T.tanh(input('x', [100, 512])))])
+    expect(outline.slice(-2).map((line) => line.replace(/\d+\]/, 'block]'))).toEqual([
+      '    loop [100, block]',
+      '    [100, block] = solve',
+    ])
+  })
+
   it('runs factorisations that do not depend on each other side by side', () =>
     expect(outlineOf(['first', 'second'].map((name) => T.cholesky(input(name, [80, 80]))))).toEqual([
       '2 pieces',

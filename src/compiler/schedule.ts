@@ -86,11 +86,16 @@ export const schedule = (plan: Plan, untyped: Target, precision: Precision): Sch
   const inTurn = (): Schedule =>
     scheduleWith(plan, target, tasks, (all) => all.map((task) => [[task.cut ? task : { ...task, isAlone: true }]]))
   if (tasks.reduce((total, { work }) => total + work, 0) < 2 * target.leastPieceWork) return inTurn()
-  const chained = scheduleWith(plan, target, tasks, (all) => chainsOf(all, target))
-  const fits =
-    chained.bytes <= target.spareBytes ||
-    chained.bytes <= planMemory(plan, target.numberBytes).bytes + target.spareBytes
-  return fits ? chained : inTurn()
+  const chained = (cut: readonly Task[]): Schedule => scheduleWith(plan, target, cut, (all) => chainsOf(all, target))
+  let plainBytes: number | undefined
+  const fits = ({ bytes }: Schedule): boolean =>
+    bytes <= target.spareBytes ||
+    bytes <= target.spareBytes + (plainBytes ??= planMemory(plan, target.numberBytes).bytes)
+  const first = chained(tasks)
+  if (fits(first)) return first
+  // Fewer blocks have fewer partial sums.
+  const second = chained(chooseCuts(plan.steps, { ...target, mostPieces: Math.min(4, target.mostPieces) }))
+  return fits(second) ? second : inTurn()
 }
 
 /** Each stage as its pieces, and then the steps of each chain. */
