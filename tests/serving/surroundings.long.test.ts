@@ -6,6 +6,7 @@ import { runInNewContext } from 'node:vm'
 import { buildSync } from 'esbuild'
 import { afterAll, expect, it } from 'vitest'
 import { loadSystemBlas } from '../../src/backends/cpu/dense/system-blas.js'
+import { cpu } from '../../src/index.js'
 
 mkdirSync('output', { recursive: true })
 const folder = mkdtempSync(resolve('output', 'surroundings-'))
@@ -86,6 +87,30 @@ it.skipIf(!blas?.withoutOwnThreads)("OpenBLAS's count is put back after a worker
     }`,
   )
   expect(counts).toEqual([1, 2])
+})
+
+it.skipIf((await cpu().instructionSet()) === 'WebAssembly')('a worker leaves no machine code behind', async () => {
+  const [before, during, after] = await printedBy(
+    'left-behind.mjs',
+    `import { once } from 'node:events'
+    import { readFileSync } from 'node:fs'
+    import { isMainThread, parentPort, Worker } from 'node:worker_threads'
+    const countCode = () => readFileSync('/proc/self/maps', 'utf8').match(/r-xp 0+ 00:00 0 *$/gm)?.length ?? 0
+    if (isMainThread) {
+      const before = countCode()
+      const worker = new Worker(new URL(import.meta.url))
+      await once(worker, 'message')
+      const during = countCode()
+      await worker.terminate()
+      console.log(JSON.stringify([before, during, countCode()]))
+    } else {
+      await fitted(5, 1)
+      parentPort.postMessage('fitted')
+      await fitted(5, 1e9)
+    }`,
+  )
+  expect(during).toBeGreaterThan(before)
+  expect(after).toBe(before)
 })
 
 it('helper threads lead the long runs of a CommonJS bundle', async () => {

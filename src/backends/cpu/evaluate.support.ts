@@ -3,6 +3,7 @@ import { arrayOf, type Precision } from '../../precision.js'
 import type { LaneFunction } from '../math/lanes.js'
 import { FunctionWriter, type WrittenFunction } from './function-writer.js'
 import { type Call, runPiece } from './jobs.js'
+import { newMemory } from './memory.js'
 import type { Printer } from './printer.js'
 import { webAssemblyPrinter } from './wasm/index.js'
 import { loadNativePrinters } from './x86/index.js'
@@ -14,9 +15,7 @@ export const printersAndPrecisions = printers.flatMap((printer) =>
   (['float64', 'float32'] as const).map((precision) => ({ printer, precision, name: printer.instructionSet })),
 )
 
-const pageBytes = 2 ** 16
-
-/** Loads functions on a new memory, with a page after `bytes` for their constants. `run` makes the calls. */
+/** Loads functions on a new memory, with their own room after `bytes`. `run` makes the calls. */
 export const load = async (
   printer: Printer,
   written: readonly WrittenFunction[],
@@ -24,8 +23,9 @@ export const load = async (
   bytes: number,
   scratch: number = 0,
 ): Promise<{ buffer: ArrayBuffer; run: () => void }> => {
-  const memory = new WebAssembly.Memory({ initial: Math.ceil(bytes / pageBytes) + 1 })
-  const { functions, jobs } = await (await printer.print(written, [[calls]], bytes)).load(memory, scratch)
+  const printed = await printer.print(written, [[calls]], bytes)
+  const memory = newMemory(bytes + printed.ownBytes)
+  const { functions, jobs } = await printed.load(memory, scratch)
   return { buffer: memory.buffer, run: () => runPiece(functions, jobs[0][0]) }
 }
 

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs'
 import { afterEach, describe, expect, it, vi } from 'vitest'
 import * as T from '../../../dsl/tensor/index.js'
 import { gatherAt, scatterAddAt } from '../../../dsl/tensor/indexing.js'
@@ -7,6 +6,7 @@ import type { Backend, Executable } from '../backend.js'
 import { cpu } from './index.js'
 import { loadExecutableMemory } from './x86/executable-memory.js'
 import { loadNativePrinters } from './x86/index.js'
+import { permissionsAt } from './x86/permissions.support.js'
 
 const [nativePrinter] = await loadNativePrinters()
 const native = cpu({ blas: false, native: true })
@@ -67,12 +67,6 @@ it.each([native, cpu({ blas: false })])(
 )
 
 describe.skipIf(!nativePrinter)('machine code', () => {
-  /** The permissions of the page at an address, such as 'r-xp', if it is mapped. */
-  const permissionsAt = (address: number): string | undefined =>
-    [...readFileSync('/proc/self/maps', 'utf8').matchAll(/^(\w+)-(\w+) (\S+)/gm)].find(
-      ([, start, end]) => parseInt(start, 16) <= address && address < parseInt(end, 16),
-    )?.[3]
-
   const withAddress = async (backend: Backend, y: Tensor): Promise<[Executable, number]> => {
     const map = vi.spyOn(
       (await loadExecutableMemory()) as NonNullable<Awaited<ReturnType<typeof loadExecutableMemory>>>,
@@ -94,11 +88,11 @@ describe.skipIf(!nativePrinter)('machine code', () => {
     expect((await executable.run()).empty).toHaveLength(0)
   })
 
-  it('cannot be written, is unmapped with its program, and is not entered after that', async () => {
+  it('cannot be written, cannot be run once its program is disposed, and is not entered then', async () => {
     const [executable, address] = await withAddress(native, T.square(x))
     expect(permissionsAt(address)).toBe('r-xp')
     executable.dispose()
-    expect(permissionsAt(address)).not.toBe('r-xp')
+    expect(permissionsAt(address)).toBe('rw-p')
     await expect(executable.run()).rejects.toThrow('disposed')
   })
 
@@ -109,7 +103,11 @@ describe.skipIf(!nativePrinter)('machine code', () => {
     const running = executable.run()
     executable.dispose()
     expect(permissionsAt(address)).toBe('r-xp')
+    // This program is as large, and would take over the memory if it were spare.
+    const next = await compiled(cpu({ threads }), { y: T.sum(input('rows', [2 ** 22])) })
+    next.write('rows', new Float64Array(2 ** 22).fill(1))
+    expect((await next.run()).y[0]).toBe(2 ** 22)
     expect((await running).y[0]).toBeCloseTo(0.7390851332151607, 12)
-    expect(permissionsAt(address)).not.toBe('r-xp')
+    expect(permissionsAt(address)).toBe('rw-p')
   })
 })

@@ -45,7 +45,7 @@ export interface Tools {
   readonly blas: boolean
 }
 
-/** Memory holds the plan's storages, any constants of the code, and each thread's scratch area. */
+/** Memory holds the plan's storages, the machine code or the constants of WebAssembly, and each thread's scratch area. */
 const compile = async (
   name: string,
   program: Program,
@@ -68,7 +68,7 @@ const compile = async (
   const printed = await printer.print(functions, jobs, planned)
   const isSmall = planned < smallBytes && jobs.every((pieces) => pieces.length === 1)
   const threads = isSmall ? undefined : await findThreads(wanted)
-  const scratchStart = 64 * Math.ceil((planned + printed.constantBytes) / 64)
+  const scratchStart = 64 * Math.ceil((planned + printed.ownBytes) / 64)
   const scratches = Array.from({ length: threads?.count ?? 1 }, (_, thread) => scratchStart + thread * scratchBytes)
   const bytes = scratchStart + scratches.length * scratchBytes
   requireMemory(name, bytes, limitBytes, program)
@@ -90,7 +90,11 @@ const compile = async (
   const forHelpers = foreign?.isThreadSafe ? { file: foreign.file, prototype: foreign.prototype } : undefined
   const runner = releasing(
     runnerOf({ ...code, memory, scratches, blas: forHelpers, staysOnCaller }, bound, threads, planned),
-    releaseCode,
+    () => {
+      releaseCode()
+      // A memory that was too large for this program would crowd others out of the cache at each reuse.
+      if (buffer.byteLength < 1.25 * bytes + smallBytes) release(memory)
+    },
   )
   const outputs = [...plan.outputs].map(([output, storage]) => [output, numbersOf(storage)] as const)
 
@@ -102,7 +106,6 @@ const compile = async (
   }
 
   const inputs = new Map([...plan.inputs].map(([input, storage]) => [input, numbersOf(storage)]))
-  let disposed = false
   return {
     bytes: buffer.byteLength,
     mostAtOnce: shared && !staysOnCaller ? countAtOnce(threads.count, bytes, await findMemoryBytes()) : 1,
@@ -124,12 +127,7 @@ const compile = async (
       await finishWriting()
       return copyOf(lookup(inputs, state))
     },
-    dispose: () => {
-      runner.dispose()
-      // A memory that was too large for this program would crowd others out of the cache at each reuse.
-      if (!disposed && buffer.byteLength < 1.25 * bytes + smallBytes) release(memory)
-      disposed = true
-    },
+    dispose: runner.dispose,
   }
 }
 

@@ -13,9 +13,9 @@ export interface LoadedCode extends Pick<SharedProgram, 'modules' | 'native' | '
 }
 
 export interface PrintedCode {
-  /** The room that its constants take in the program's memory. */
-  readonly constantBytes: number
-  /** `scratch` is the address of the calling thread's scratch area. */
+  /** The room that it takes in the program's memory, for its constants or its machine code. */
+  readonly ownBytes: number
+  /** `scratch` is the address of the calling thread's scratch area. The caller holds the memory while the code is in use. */
   load(memory: WebAssembly.Memory, scratch: number, blas?: SystemBlas): Promise<LoadedCode>
 }
 
@@ -23,5 +23,6 @@ export interface PrintedCode {
 export interface Printer {
   readonly instructionSet: 'WebAssembly' | 'AVX2' | 'AVX-512'
   readonly target: Target
-  print(functions: readonly WrittenFunction[], jobs: readonly Job[], constantsAddress: number): Promise<PrintedCode>
+  /** The code's own room starts at `freeAddress`. */
+  print(functions: readonly WrittenFunction[], jobs: readonly Job[], freeAddress: number): Promise<PrintedCode>
 }

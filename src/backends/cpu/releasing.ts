@@ -2,8 +2,8 @@ import { failure } from '../../../dsl/errors.js'
 import type { Runner } from './threads/runner.js'
 
 /**
- * The runner, with a `release` of its code once it is disposed and no run is in flight. After a run that failed, a
- * helper may still be in the code, which is then left to the garbage collector.
+ * The runner, with a `release` of its code and memory once it is disposed and no run is in flight. After a run that failed, a
+ * helper may still be at work on them, so they are left to the garbage collector.
  */
 export const releasing = (runner: Runner, release: () => void): Runner => {
   let [inFlight, isDisposed] = [0, false]

@@ -1,6 +1,7 @@
 import type { Matrix } from '../../../compiler/matrix.js'
 import { arrayOf, bytesPerNumber, type Precision } from '../../../precision.js'
 import { type Job, runPiece } from '../jobs.js'
+import { newMemory } from '../memory.js'
 import type { Printer } from '../printer.js'
 import { loadDenseLibrary } from './index.js'
 import { scratchBytes } from './kernels/layout.js'
@@ -25,9 +26,8 @@ export interface Workspace {
   reset(): void
 }
 
-const pageBytes = 2 ** 16
 const guardBytes = 256
-const constantBytes = 2 ** 16
+const codeBytes = 2 ** 22
 const matrixBytes = 2 ** 24 + 2 ** 21
 
 /** Guard bytes read as NaN in both precisions, so a stray read shows as well as a stray write. */
@@ -42,7 +42,7 @@ export const createWorkspace = async (
   const library = await loadDenseLibrary(precision, blas, printer.target)
   const bytes = bytesPerNumber[precision]
   const first = start + scratchBytes
-  const memory = new WebAssembly.Memory({ initial: Math.ceil((first + matrixBytes + constantBytes) / pageBytes) })
+  const memory = newMemory(first + matrixBytes + codeBytes)
   const area = Buffer.from(memory.buffer, first, matrixBytes).fill(guard, 0, guardBytes)
   new Uint8Array(memory.buffer, start, scratchBytes).fill(guard)
   let used = guardBytes

@@ -8,11 +8,11 @@ import { printWebAssembly } from './print.js'
 export const webAssemblyPrinter: Printer = {
   instructionSet: 'WebAssembly',
   target: webAssembly,
-  print: async (written, jobs, constantsAddress) => {
-    const pool = new ConstantPool(constantsAddress)
+  print: async (written, jobs, freeAddress) => {
+    const pool = new ConstantPool(freeAddress)
     const text = written.map((each) => printWebAssembly(each, pool)).join('\n')
     return {
-      constantBytes: pool.bytes,
+      ownBytes: pool.bytes,
       load: async (memory, scratch, blas) => {
         pool.writeTo(memory)
         const modules = [await compileFunctions(text, !(memory.buffer instanceof ArrayBuffer))]

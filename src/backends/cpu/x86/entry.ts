@@ -1,4 +1,4 @@
-import { at, Encoder, general32, r12, r13, r14, r15, rax, rbp, rbx, rdi, rdx, rsi, rsp } from './encode.js'
+import { at, type Encoder, general32, r12, r13, r14, r15, rax, rbp, rbx, rdi, rdx, rsi, rsp } from './encode.js'
 import { stackAlignment } from './frame.js'
 import { base } from './machine.js'
 
@@ -9,8 +9,7 @@ export const entryParameters = ['uintptr_t', 'uintptr_t', 'uint32_t'] as const
 const preserved = [rbx, rbp, r12, r13, r14, r15]
 
 /** The one function that is called from outside. It passes from the System V convention to that of printed functions. */
-export const printEntry = (): Uint8Array => {
-  const code = new Encoder()
+export const printEntry = (code: Encoder): void => {
   for (const register of preserved) code.emit('push', register)
   code.emit('mov', rax, rsp)
   code.emit('sub', rsp, stackAlignment)
@@ -24,5 +23,4 @@ export const printEntry = (): Uint8Array => {
   // Older vector instructions run slowly while the upper parts of the registers are in use.
   code.emit('vzeroupper')
   code.emit('ret')
-  return code.finish()
 }

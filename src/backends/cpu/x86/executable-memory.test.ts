@@ -1,30 +1,27 @@
-import { readFileSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
+import { newMemory } from '../memory.js'
 import { at, Encoder, rdi, rsi } from './encode.js'
-import { loadExecutableMemory } from './executable-memory.js'
-
-const permissionsAt = (address: number): string | undefined =>
-  [...readFileSync('/proc/self/maps', 'utf8').matchAll(/^(\w+)-(\w+) (\S+)/gm)].find(
-    ([, start, end]) => parseInt(start, 16) <= address && address < parseInt(end, 16),
-  )?.[3]
+import { loadExecutableMemory, pageBytes } from './executable-memory.js'
+import { permissionsAt } from './permissions.support.js'
 
 describe.skipIf(process.platform !== 'linux' || process.arch !== 'x64')('executable memory', () => {
-  it('runs code on a WebAssembly memory, from pages that cannot be written and that it gives back', async () => {
+  it('runs code from pages of a memory, which alone cannot be written until they are released', async () => {
     const executable = await loadExecutableMemory()
     const code = new Encoder()
     code.emit('mov', at(rdi, 8), rsi)
     code.emit('ret')
-    const mapped = executable?.map(code.finish())
+    const memory = newMemory(3 * pageBytes)
+    const mapped = executable?.map(code.finish(), memory, pageBytes)
     if (!executable || !mapped) throw new Error('The code was not mapped')
-    const memory = new WebAssembly.Memory({ initial: 1, maximum: 1 })
     executable.bind(mapped.address, ['uintptr_t', 'int64_t'])(executable.addressOf(memory), -(2 ** 40))
     expect(new BigInt64Array(memory.buffer)[1]).toBe(-(2n ** 40n))
-    expect(permissionsAt(mapped.address)).toBe('r-xp')
+    expect([-1, 0, pageBytes].map((bytes) => permissionsAt(mapped.address + bytes))).toEqual(['rw-p', 'r-xp', 'rw-p'])
     mapped.release()
-    expect(permissionsAt(mapped.address)).not.toBe('r-xp')
+    expect(permissionsAt(mapped.address)).toBe('rw-p')
   })
 
   it('gives nothing where the system refuses', async () => {
-    expect((await loadExecutableMemory())?.map(new Uint8Array(0))).toBeUndefined()
+    const withinPage = 1
+    expect((await loadExecutableMemory())?.map(new Uint8Array(1), newMemory(pageBytes), withinPage)).toBeUndefined()
   })
 })

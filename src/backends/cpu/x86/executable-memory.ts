@@ -1,16 +1,23 @@
 import { addressOf, attempt, type ForeignFunction, type Koffi, loadKoffi, stackBytes } from '../koffi.js'
+import { newMemory } from '../memory.js'
 
-/** Machine code in pages of its own, which can be run and no longer written. */
+/** The unit of protection. */
+export const pageBytes = 2 ** 12
+
+/** Machine code in pages of a memory, which can be run and no longer written. It lasts as long as that memory. */
 export interface MappedCode {
   readonly address: number
-  /** Unmaps the pages. No thread may be in the code, or call it afterwards. */
+  /** Makes the pages plain memory again. No thread may be in the code, or call it afterwards. */
   release(): void
 }
 
 /** Runs machine code in this process, by the System V calling convention. */
 export interface ExecutableMemory {
-  /** Undefined where the system refuses. */
-  map(code: Uint8Array): MappedCode | undefined
+  /**
+   * Puts code in whole pages from `start` on, or in a memory of its own. Undefined where the system refuses. Pages from
+   * `mmap` would outlive a worker thread that ends, whereas a memory is freed with the last thread that holds it.
+   */
+  map(code: Uint8Array, memory?: WebAssembly.Memory, start?: number): MappedCode | undefined
   /** The code at an address, as a function without a result. `parameters` are C types, such as `int64_t`. */
   bind(address: number, parameters: readonly string[]): ForeignFunction
   /** The address of a C function that the process has loaded, or 0. */
@@ -23,31 +30,19 @@ export interface ExecutableMemory {
 
 /** Linux's values, from sys/mman.h. */
 const [readable, writable, executable] = [1, 2, 4]
-const privateAnonymous = 0x22
 
 const open = (koffi: Koffi): ExecutableMemory => {
   // The process's own symbols include those of its C library, whether that is glibc or musl.
   const system = koffi.load(null)
-  const mmap = system.func('intptr_t mmap(uintptr_t, size_t, int, int, int, int64_t)')
   const mprotect = system.func('int mprotect(uintptr_t, size_t, int)')
-  const munmap = system.func('int munmap(uintptr_t, size_t)')
-  const copy = system.func('void memcpy(uintptr_t, const void *, size_t)') as (...parameters: unknown[]) => void
   const dlsym = system.func('uintptr_t dlsym(uintptr_t, const char *)') as (...parameters: unknown[]) => number
   const prototypes: Partial<Record<string, unknown>> = {}
   return {
-    map: (code) => {
-      const { length } = code
-      const address = mmap(0, length, readable | writable, privateAnonymous, -1, 0)
-      if (address === -1) return undefined
-      copy(address, code, length)
-      let isMapped = true
-      const release = (): void => {
-        if (isMapped) munmap(address, length)
-        isMapped = false
-      }
-      if (mprotect(address, length, readable | executable) === 0) return { address, release }
-      release()
-      return undefined
+    map: (code, memory = newMemory(code.length), start = 0) => {
+      new Uint8Array(memory.buffer, start, code.length).set(code)
+      const allow = (access: number): boolean => mprotect(addressOf(koffi, memory) + start, code.length, access) === 0
+      if (!allow(readable | executable)) return undefined
+      return { address: addressOf(koffi, memory) + start, release: () => void allow(readable | writable) }
     },
     bind: (address, parameters) =>
       koffi.decode(BigInt(address), (prototypes[parameters.join()] ??= koffi.proto('void', parameters))),

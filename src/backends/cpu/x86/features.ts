@@ -1,3 +1,4 @@
+import { attempt } from '../koffi.js'
 import { at, Encoder, general32, r8, rbx, rcx, rdi, rdx, rsi, rax, r9 } from './encode.js'
 import { type ExecutableMemory, loadExecutableMemory } from './executable-memory.js'
 
@@ -60,4 +61,4 @@ let detected: Promise<Features | undefined> | undefined
 
 /** Undefined where no machine code can be run, as in a process that may not make memory executable. */
 export const loadFeatures = (): Promise<Features | undefined> =>
-  (detected ??= loadExecutableMemory().then((memory) => memory && detect(memory)))
+  (detected ??= loadExecutableMemory().then((memory) => memory && attempt(() => detect(memory))))

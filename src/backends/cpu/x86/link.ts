@@ -5,6 +5,7 @@ import { dueTurn } from '../../../event-loop.js'
 import type { Piece } from '../jobs.js'
 import type { WrittenFunction } from '../lines.js'
 import { at, Encoder, general64, type Label, type Memory, newLabel, rax, rsp, xmm, ymm, zmm } from './encode.js'
+import { printEntry } from './entry.js'
 import { stackAlignment } from './frame.js'
 import type { Linker } from './machine.js'
 import { printPieces, surveyPieces } from './pieces.js'
@@ -40,6 +41,8 @@ const printLibraryCall = (code: Encoder, { vectorBytes, registers }: Target, add
 
 export interface Linked {
   readonly bytes: Uint8Array
+  /** Where the function that is called from outside starts. */
+  readonly entry: number
   /** Where the function of each piece starts. */
   readonly starts: readonly number[]
   /** The most stack that the functions of a piece take. */
@@ -81,6 +84,8 @@ export const link = async (
     code.place(label)
     printLibraryCall(code, target, address, width)
   }
+  const entry = code.length
+  printEntry(code)
   const starts = printPieces(code, pieces, mostValues, (name) => lookup(labels, name).offset)
   code.align(stackAlignment)
   for (const { memory, bytes } of constants.values()) {
@@ -94,5 +99,5 @@ export const link = async (
     callees.reduce((most, name) => Math.max(most, depthOf(name)), 0)
   const depthOf = (name: string): number =>
     known(depths, name, () => lookup(frames, name).bytes + deepest(lookup(frames, name).callees))
-  return { bytes: code.finish(), starts, stackBytes: deepest([...names]) }
+  return { bytes: code.finish(), entry, starts, stackBytes: deepest([...names]) }
 }
