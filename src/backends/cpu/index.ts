@@ -11,10 +11,10 @@ import { arrayOf } from '../../precision.js'
 import type { Backend, Executable } from '../backend.js'
 import { requireMemory } from '../memory-limit.js'
 import { loadDenseLibrary } from './dense/index.js'
-import { scratchBytes } from './dense/kernels/layout.js'
+import { cacheLine, scratchBytes } from './dense/kernels/layout.js'
 import { loadSystemBlas } from './dense/system-blas.js'
 import { mostPieces } from './jobs.js'
-import { memoryOf, release } from './memory.js'
+import { memoryOf, release, roundUp } from './memory.js'
 import { writeModule } from './module-writer.js'
 import type { Printer } from './printer.js'
 import { releasing } from './releasing.js'
@@ -68,7 +68,7 @@ const compile = async (
   const printed = await printer.print(functions, jobs, planned)
   const isSmall = planned < smallBytes && jobs.every((pieces) => pieces.length === 1)
   const threads = isSmall ? undefined : await findThreads(wanted)
-  const scratchStart = 64 * Math.ceil((planned + printed.ownBytes) / 64)
+  const scratchStart = roundUp(planned + printed.ownBytes, cacheLine)
   const scratches = Array.from({ length: threads?.count ?? 1 }, (_, thread) => scratchStart + thread * scratchBytes)
   const bytes = scratchStart + scratches.length * scratchBytes
   requireMemory(name, bytes, limitBytes, program)

@@ -15,13 +15,10 @@ export type Vector = Register<'vector'>
 /** An unsigned integer of 32 bits that wraps around: known now, or when the function runs. A pointer is one, in bytes. */
 export type Integer = Register<'integer'> | number
 
-export const binaryOperations = [
-  ...(['add', 'subtract', 'multiply', 'divide', 'maximum', 'minimum', 'atMost', 'atLeast'] as const),
-  ...(['equal', 'notEqual', 'less', 'lessOrEqual', 'and', 'andNot', 'or', 'xor'] as const),
-  ...(['addBits', 'subtractBits', 'addWords'] as const),
-] as const
-
-export type BinaryOperation = (typeof binaryOperations)[number]
+export type BinaryOperation =
+  | ('add' | 'subtract' | 'multiply' | 'divide' | 'maximum' | 'minimum' | 'atMost' | 'atLeast')
+  | ('equal' | 'notEqual' | 'less' | 'lessOrEqual' | 'and' | 'andNot' | 'or' | 'xor')
+  | ('addBits' | 'subtractBits' | 'addWords')
 
 export type IntegerOperation = 'add' | 'subtract' | 'multiply' | 'divide' | 'remainder' | 'minimum' | 'less'
 

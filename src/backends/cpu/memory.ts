@@ -1,5 +1,8 @@
 const pageBytes = 2 ** 16
 
+/** The least multiple of `unit` that is at least `count`. */
+export const roundUp = (count: number, unit: number): number => unit * Math.ceil(count / unit)
+
 /** The memory of the program that was disposed last. Only the garbage collector frees one, and it may take its time. */
 let spare: WeakRef<WebAssembly.Memory> | undefined
 

@@ -1,4 +1,5 @@
 import { columnsOf, type Matrix, partOf, transposeOf, upsideDown } from '../../../compiler/matrix.js'
+import { roundUp } from '../memory.js'
 import { copyBlocks } from './kernels/copy.js'
 import { type Caller, type Operand, stridesOf } from './kernels/kernel.js'
 import { cacheLine, offsets, packedBytes } from './kernels/layout.js'
@@ -9,8 +10,6 @@ export interface Panels {
   readonly count: number
   readonly step: number
 }
-
-const roundUp = (count: number, unit: number): number => unit * Math.ceil(count / unit)
 
 /** A matrix where it lies, as panels of `columns`. */
 export const panelsOf = (matrix: Operand, columns: number): Panels => ({

@@ -1,7 +1,7 @@
 import type { Integer, Vector } from '../lines.js'
 import { pick } from './arithmetic.js'
 import { masked, type Masking, masks, type Mnemonic, type Register, xmm } from './encode.js'
-import { type Machine, type Printer, reach } from './machine.js'
+import { type Machine, type LinePrinter, reach } from './machine.js'
 
 /** A quarter of a 64-byte vector, or half of a 32-byte one. Lanes are stored from such a part. */
 const partBytes = 16
@@ -25,7 +25,7 @@ const maskOf = ({ code, constant }: Machine, bits: number): Masking => {
 }
 
 /** A partial vector is read in the runs that `save` writes, so that the processor can forward them from one to the other. */
-const load: Printer<[Integer]> = (machine, { result, operands, numbers }) => {
+const load: LinePrinter<[Integer]> = (machine, { result, operands, numbers }) => {
   const { code, vectors, width } = machine
   const memory = reach(machine, numbers[0], operands[0])
   const bytes = numbers[1] * width
@@ -44,7 +44,7 @@ const load: Printer<[Integer]> = (machine, { result, operands, numbers }) => {
   }
 }
 
-const loadLane: Printer<[Integer, Vector]> = (machine, { result, operands, numbers }) => {
+const loadLane: LinePrinter<[Integer, Vector]> = (machine, { result, operands, numbers }) => {
   const { 0: address, 1: lane } = numbers
   const { code, vectors, width } = machine
   const memory = reach(machine, address, operands[0])
@@ -57,7 +57,7 @@ const loadLane: Printer<[Integer, Vector]> = (machine, { result, operands, numbe
 }
 
 /** AVX2's masked store is slow on some processors, so a partial vector is written in runs. */
-const save: Printer<[Integer, Vector]> = (machine, { operands, numbers }) => {
+const save: LinePrinter<[Integer, Vector]> = (machine, { operands, numbers }) => {
   const { 0: address, 1: stride, 2: count, 3: first } = numbers
   const { code, vectors, width, hasMasks } = machine
   const memory = reach(machine, address, operands[0], count * stride * width)
@@ -84,17 +84,17 @@ const save: Printer<[Integer, Vector]> = (machine, { operands, numbers }) => {
   }
 }
 
-const prefetch: Printer<[Integer]> = (machine, { operands, numbers }) =>
+const prefetch: LinePrinter<[Integer]> = (machine, { operands, numbers }) =>
   machine.code.emit('prefetcht0', reach(machine, numbers[0], operands[0])(0))
 
 const loadWith =
-  (pair: readonly [Mnemonic, Mnemonic]): Printer<[Integer]> =>
+  (pair: readonly [Mnemonic, Mnemonic]): LinePrinter<[Integer]> =>
   (machine, { result, operands, numbers }) => {
     const memory = reach(machine, numbers[0], operands[0])
     machine.code.emit(pick(machine, pair), machine.integers.target(result, operands), memory(0))
   }
 
-const saveInteger: Printer<Integer[]> = (machine, { operands: [pointer, value], numbers }) => {
+const saveInteger: LinePrinter<Integer[]> = (machine, { operands: [pointer, value], numbers }) => {
   const memory = reach(machine, numbers[0], pointer)
   const source = typeof value === 'number' ? value | 0 : machine.integers.read(value)
   machine.code.emit('mov', { ...memory(0), bytes: 4 }, source)

@@ -1,6 +1,6 @@
 import type { Register as Value } from '../lines.js'
 import { at, masked, masks, type Memory, type Mnemonic, newLabel, type Register, rsp } from './encode.js'
-import type { Machine, Printer } from './machine.js'
+import type { Machine, LinePrinter } from './machine.js'
 
 /** An instruction for float64 and for float32. */
 export type Pair = readonly [Mnemonic, Mnemonic]
@@ -12,7 +12,7 @@ const swaps = ({ vectors }: Machine, left: Value, right: Value): boolean =>
   !vectors.holds(left) && (vectors.holds(right) || left.constant !== undefined)
 
 const binary =
-  (pair: Pair, order?: 'any' | 'reversed'): Printer =>
+  (pair: Pair, order?: 'any' | 'reversed'): LinePrinter =>
   (machine, { result, operands }) => {
     const { code, vectors } = machine
     const first = order === 'reversed' || (order === 'any' && swaps(machine, operands[0], operands[1])) ? 1 : 0
@@ -22,7 +22,7 @@ const binary =
   }
 
 const unary =
-  (pair: Pair, ...immediates: number[]): Printer =>
+  (pair: Pair, ...immediates: number[]): LinePrinter =>
   (machine, { result, operands, numbers }) => {
     const source = machine.vectors.read(operands[0])
     machine.code.emit(pick(machine, pair), machine.vectors.target(result, operands), source, ...immediates, ...numbers)
@@ -37,7 +37,7 @@ const compare = (machine: Machine, target: Register, left: Register, right: Regi
 }
 
 const comparison =
-  (predicate: number): Printer =>
+  (predicate: number): LinePrinter =>
   (machine, { result, operands }) => {
     const left = machine.vectors.read(operands[0])
     const right = machine.vectors.source(operands[1])
@@ -52,7 +52,7 @@ const blend = (machine: Machine, target: Register, mask: Register, set: Register
 }
 
 /** The instruction overwrites one operand: the result's own variable, or one that is done with, or a copy of any. */
-const fused = (stem: 'vfmadd' | 'vfnmadd'): Printer => {
+const fused = (stem: 'vfmadd' | 'vfnmadd'): LinePrinter => {
   const [onFactor, onFactorFromMemory, onSum] = (['213', '132', '231'] as const).map((order): Pair => [
     `${stem}${order}pd`,
     `${stem}${order}ps`,
@@ -78,7 +78,7 @@ const fused = (stem: 'vfmadd' | 'vfnmadd'): Printer => {
  * Their intersection keeps 0, and NaN is then put back.
  */
 const extreme =
-  (isMaximum: boolean): Printer =>
+  (isMaximum: boolean): LinePrinter =>
   (machine, { result, operands }) => {
     const { code, vectors } = machine
     const name = pick(machine, isMaximum ? ['vmaxpd', 'vmaxps'] : ['vminpd', 'vminps'])
@@ -92,7 +92,7 @@ const extreme =
     if (unordered) code.emit('vorps', target, target, unordered)
   }
 
-const rotateWords: Printer = ({ code, vectors, hasMasks }, { result, operands, numbers: [count] }) => {
+const rotateWords: LinePrinter = ({ code, vectors, hasMasks }, { result, operands, numbers: [count] }) => {
   const words = vectors.read(operands[0])
   if (hasMasks) return code.emit('vprold', vectors.target(result, operands), words, count)
   const high = vectors.temporary()
@@ -103,7 +103,7 @@ const rotateWords: Printer = ({ code, vectors, hasMasks }, { result, operands, n
 }
 
 const ofLargeAngle =
-  (name: 'sin' | 'cos'): Printer =>
+  (name: 'sin' | 'cos'): LinePrinter =>
   (machine, { result, operands: [x, mask, usual] }) => {
     const { code, vectors, hasMasks } = machine
     const [angles, large, done] = [vectors.read(x), vectors.read(mask), newLabel()]
@@ -121,13 +121,13 @@ const ofLargeAngle =
 
 const [rounding, scaledRounding] = [unary(['vroundpd', 'vroundps'], 9), unary(['vrndscalepd', 'vrndscaleps'], 9)]
 
-const select: Printer = (machine, { result, operands }) => {
+const select: LinePrinter = (machine, { result, operands }) => {
   const { vectors } = machine
   const [mask, unset, set] = [vectors.read(operands[0]), vectors.read(operands[2]), vectors.source(operands[1])]
   blend(machine, vectors.target(result, operands), mask, set, unset)
 }
 
-const floor: Printer = (machine, line) => (machine.hasMasks ? scaledRounding : rounding)(machine, line)
+const floor: LinePrinter = (machine, line) => (machine.hasMasks ? scaledRounding : rounding)(machine, line)
 
 /** The lane-wise operations. */
 export const arithmeticPrinters = {

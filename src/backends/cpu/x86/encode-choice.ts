@@ -30,17 +30,15 @@ const choose = (name: Mnemonic, operands: readonly Operand[], here: number): Cho
       length = Math.max(length, operand.bytes)
       needsEvex ||= operand.number > 15 || operand.bytes === 64
     } else if (operand.kind === 'general') size = operand.bytes
-    else if (operand.kind === 'memory') {
-      size ||= operand.bytes ?? 8
-      needsEvex ||= operand.broadcast === true || (operand.index?.number ?? 0) > 15
-    } else if (operand.kind === 'masking') [masking, needsEvex] = [place, true]
+    else if (operand.kind === 'memory') size ||= operand.bytes ?? 8
+    else if (operand.kind === 'masking') [masking, needsEvex] = [place, true]
   }
   const given = masking < 0 ? operands : operands.slice(0, -1)
   const form = formsOf(name).find(
     (each) =>
       each.fields.length === given.length &&
       !(needsEvex && each.evex < 0) &&
-      (length >= each.leastLength || each.classes[0] === 'k') &&
+      length >= each.leastLength &&
       given.every((operand, place) => fits(each, place, operand, length, size, here)),
   )
   if (!form) {
@@ -50,7 +48,7 @@ const choose = (name: Mnemonic, operands: readonly Operand[], here: number): Cho
   const { fields, classes } = form
   return {
     form,
-    length: Math.max(length, form.leastLength),
+    length,
     isWide: size === 8 && !form.isAlwaysWide,
     isEvex: form.evex >= 0 && (needsEvex || form.vex < 0),
     reg: fields.indexOf('R'),
@@ -71,20 +69,17 @@ const classOf = (operand: Operand, here: number): number => {
         return (operand.number > 15 ? 4 : 1) + (operand.bytes >> 5)
       case 'general':
         return operand.bytes === 4 ? 7 : 8
-      case 'memory': {
-        const { index } = operand
-        const gathers = index?.kind !== 'vector' ? 0 : index.number > 15 ? 8 : 4
-        return 9 + (operand.bytes === 4 ? 1 : 0) + (operand.broadcast ? 2 : 0) + gathers
-      }
+      case 'memory':
+        return operand.bytes === 4 ? 9 : 10
       case 'label':
-        return operand.offset >= 0 && isByte(operand.offset - here - 2) ? 21 : 22
+        return operand.offset >= 0 && isByte(operand.offset - here - 2) ? 11 : 12
       default:
-        return operand.kind === 'mask' ? 23 : 24
+        return operand.kind === 'mask' ? 13 : 14
     }
   }
-  if (typeof operand === 'bigint') return 25
-  if (operand !== (operand | 0)) return operand === operand >>> 0 ? 26 : 27
-  return operand < -128 || operand > 255 ? 28 : operand < 0 ? 29 : operand < 128 ? 30 : 31
+  if (typeof operand === 'bigint') return 15
+  if (operand !== (operand | 0)) return operand === operand >>> 0 ? 16 : 17
+  return operand < -128 || operand > 255 ? 18 : operand < 0 ? 19 : operand < 128 ? 20 : 21
 }
 
 const choices = new Map<Mnemonic, Map<number, Choice>>()

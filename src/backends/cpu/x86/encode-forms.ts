@@ -6,7 +6,7 @@ export interface Form {
   /** One letter for each operand. */
   readonly fields: string
   readonly classes: readonly string[]
-  /** 0x66, 0xf0, 0xf2 or 0xf3, or 0 for none. */
+  /** 0x66, 0xf2 or 0xf3, or 0 for none. */
   readonly prefix: number
   /** 1, 2 and 3 stand for 0F, 0F38 and 0F3A. */
   readonly map: number
@@ -17,7 +17,6 @@ export interface Form {
   readonly evex: number
   /** The size of the memory operand, or 0 for a whole vector and −1 for half of one. */
   readonly memoryBytes: number
-  readonly broadcasts: boolean
   readonly leastLength: number
   readonly isAlwaysWide: boolean
 }
@@ -29,7 +28,7 @@ const parse = (text: string): Form => {
     return token ? Number(token.slice(stem.length)) : otherwise
   }
   const bytes = encoding.filter((token) => /^([0-9A-F]{2})+$/i.test(token))
-  const prefix = bytes.length > 1 && /66|F[023]/.test(bytes[0]) ? parseInt(bytes.splice(0, 1)[0], 16) : 0
+  const prefix = bytes.length > 1 && /66|F[23]/.test(bytes[0]) ? parseInt(bytes.splice(0, 1)[0], 16) : 0
   const map = ['0F', '0F38', '0F3A'].indexOf(bytes[0]) + 1
   return {
     fields: operands.map((operand) => operand[0]).join(''),
@@ -41,7 +40,6 @@ const parse = (text: string): Form => {
     vex: after('vex', -1),
     evex: after('evex', -1),
     memoryBytes: encoding.includes('half') ? -1 : after('n', 0),
-    broadcasts: encoding.includes('b'),
     leastLength: after('l', 16),
     isAlwaysWide: encoding.includes('wide'),
   }
@@ -88,7 +86,7 @@ export const fits = (
     case 'mask':
       return classes.includes('k')
     case 'memory':
-      return classes.includes(operand.index?.kind === 'vector' ? 'v' : 'm') && (form.broadcasts || !operand.broadcast)
+      return classes.includes('m')
     case 'label':
       return (
         form.fields[place] === 'J' && (classes === '4' || (operand.offset >= 0 && isByte(operand.offset - here - 2)))

@@ -16,20 +16,16 @@ export interface Memory {
   readonly kind: 'memory'
   readonly base: Register | Label | undefined
   readonly displacement: number
-  /** A vector register for a gather. */
   readonly index: Register | undefined
   readonly scale: number
-  /** One number is read, for every lane. AVX-512 only. */
-  readonly broadcast?: boolean
   /** The size of a general instruction's operands, where no register gives it. Default 8. */
   readonly bytes?: number
 }
 
-/** Follows an AVX-512 instruction's operands: lanes outside the mask keep their values, or become zero. */
+/** Follows an AVX-512 instruction's operands: lanes outside the mask keep their values. */
 export interface Masking {
   readonly kind: 'masking'
   readonly mask: number
-  readonly zeroing: boolean
 }
 
 /** Numbers are immediates. A bigint is for the 64 bits that only `mov` takes. */
@@ -61,10 +57,6 @@ export const at = (
   bytes,
 })
 
-export const masked = (mask: Register, zeroing: boolean = false): Masking => ({
-  kind: 'masking',
-  mask: mask.number,
-  zeroing,
-})
+export const masked = (mask: Register): Masking => ({ kind: 'masking', mask: mask.number })
 
 export const newLabel = (): Label => ({ kind: 'label', offset: -1 })

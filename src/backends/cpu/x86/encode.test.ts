@@ -33,10 +33,10 @@ const print = (operand: Operand, size: number): string => {
   if (typeof operand !== 'object') return hex(BigInt.asUintN(8 * size, BigInt(operand)))
   if (operand.kind === 'label' || operand.kind === 'masking') throw new Error('not printed')
   if (operand.kind === 'memory') {
-    const { base, index, scale, displacement, broadcast } = operand
+    const { base, index, scale, displacement } = operand
     const parts = [base && print(base, 8), index && `${print(index, 8)}*${scale}`].filter(Boolean).join('+')
     const offset = displacement === 0 ? '' : `${displacement < 0 ? '-' : '+'}${hex(Math.abs(displacement))}`
-    return `${broadcast ? 'BCST ' : ''}[${parts}${offset}]`
+    return `[${parts}${offset}]`
   }
   const { kind, number, bytes } = operand
   if (kind === 'mask') return `k${number}`
@@ -91,9 +91,7 @@ const operandsOf = (form: Form, variant: number): Operand[] => {
       case 'k':
         return masks[number % 8]
       case 'm':
-        return { ...memory, broadcast: isEvex && form.broadcasts && variant % 7 < 3 }
-      case 'v':
-        return { ...memory, index: vectors[Math.max(16, length >> Math.max(form.vex, form.evex))][number] }
+        return memory
       case '1':
         return form.map > 0 ? 0x22 + variant : 2 + (variant % 29)
       case '4':
@@ -104,7 +102,7 @@ const operandsOf = (form: Form, variant: number): Operand[] => {
   })
 }
 
-const isMaskable = (name: Mnemonic): boolean => /^v(add|fmadd231|movu|blendm|cmp|gatherd)p|^vbroadcast/.test(name)
+const isMaskable = (name: Mnemonic): boolean => /^v(add|fmadd231|movu|blendm|cmp)p|^vbroadcast/.test(name)
 
 describe.skipIf(skipsObjdump)('the x86-64 encoder, against objdump', () => {
   it('writes every form of every instruction', () => {
@@ -113,23 +111,21 @@ describe.skipIf(skipsObjdump)('the x86-64 encoder, against objdump', () => {
     for (const name of Object.keys(instructionTable) as Mnemonic[])
       for (const form of formsOf(name).filter(({ fields }) => fields !== 'J'))
         for (let variant = 0; variant < 64; variant++) {
-          const isGather = name.startsWith('vgather')
           const operands = operandsOf(form, variant)
           const [first] = operands
-          const kind = typeof first === 'object' ? first.kind : undefined
           const texts = operands.map((operand) => print(operand, general32.includes(first as never) ? 4 : 8))
-          if (form.evex >= 0 && isMaskable(name) && (isGather || variant % 3 === 0)) {
-            const [mask, zeroing] = [1 + (variant % 7), kind === 'vector' && !isGather && variant % 9 === 0]
-            operands.push(masked(masks[mask], zeroing))
-            texts[0] += `{k${mask}}${zeroing ? '{z}' : ''}`
+          if (form.evex >= 0 && isMaskable(name) && variant % 3 === 0) {
+            const mask = 1 + (variant % 7)
+            operands.push(masked(masks[mask]))
+            texts[0] += `{k${mask}}`
           }
           code.emit(name, ...operands)
           expected.push(`${name} ${texts.join(',')}`.trim())
         }
     const found = disassemble(code.finish()).map(({ text }) =>
-      text.replace(/\w+ PTR |[DQ]WORD (?=BCST)|\+0x0(?=])|{1to\d+}|{evex} /g, '').replace('movabs', 'mov'),
+      text.replace(/\w+ PTR |\+0x0(?=])|{evex} /g, '').replace('movabs', 'mov'),
     )
-    expect(expected.length).toBeGreaterThan(20_000)
+    expect(expected.length).toBeGreaterThan(5000)
     expect(
       found.flatMap((text, line) => (text === expected[line] ? [] : [[text, expected[line]]])).slice(0, 20),
     ).toEqual([])
@@ -140,23 +136,23 @@ describe.skipIf(skipsObjdump)('the x86-64 encoder, against objdump', () => {
     const code = new Encoder()
     const [start, near, end] = [newLabel(), newLabel(), newLabel()]
     code.place(start)
-    code.emit('jge', end)
+    code.emit('je', end)
     for (const bytes of [1, 2, 3, 4, 5, 16, 256]) code.align(bytes + 6)
     code.place(near)
     code.emit('jne', near)
     code.emit('jmp', near)
-    code.emit('jl', start)
+    code.emit('jne', start)
     code.emit('jmp', start)
     code.emit('call', end)
-    code.emit('vshufpd', ymm[0], ymm[1], at(end, 8), 1)
+    code.emit('vshufps', ymm[0], ymm[1], at(end, 8), 1)
     code.emit('add', { ...at(rax), bytes: 4 }, -1)
     code.place(end)
     code.emit('ret')
     const lines = disassemble(code.finish()).filter(({ text }) => !/^nop|^xchg ax/.test(text))
     const [toNear, toEnd] = [hex(near.offset), hex(end.offset)]
     expect(lines.map(({ text }) => text.replace(/YMM.*# /, ''))).toEqual([
-      ...[`jge ${toEnd}`, `jne ${toNear}`, `jmp ${toNear}`, 'jl 0x0', 'jmp 0x0', `call ${toEnd}`],
-      ...[`vshufpd ymm0,ymm1,${hex(end.offset + 8)}`, 'add DWORD PTR [rax],0xffffffff', 'ret'],
+      ...[`je ${toEnd}`, `jne ${toNear}`, `jmp ${toNear}`, 'jne 0x0', 'jmp 0x0', `call ${toEnd}`],
+      ...[`vshufps ymm0,ymm1,${hex(end.offset + 8)}`, 'add DWORD PTR [rax],0xffffffff', 'ret'],
     ])
     expect([lines[1].offset, lines[2].offset]).toEqual([262, 264])
   })

@@ -4,7 +4,7 @@ import type { Label, Masking, Memory, Operand, Register } from './encode-operand
 import type { Mnemonic } from './encode-table.js'
 
 export * from './encode-operands.js'
-export type { Condition, Mnemonic } from './encode-table.js'
+export type { Mnemonic } from './encode-table.js'
 
 /** Four bytes at `place` that are to hold the distance from `end`, where their instruction ends, to a label. */
 interface Reference {
@@ -29,7 +29,7 @@ const fillers = [
 
 /**
  * Machine code for x86-64, written one instruction at a time with operands in Intel's order. A vector instruction gets
- * AVX-512's encoding only where it must: for 64 bytes, a register above 15, a mask, a broadcast, or if it has no other.
+ * AVX-512's encoding only where it must: for 64 bytes, a register above 15, a mask, or if it has no other.
  */
 export class Encoder {
   /** The count of bytes so far. */
@@ -105,13 +105,11 @@ export class Encoder {
     let unit = 1
     if (choice.isEvex) {
       const masking = choice.masking < 0 ? undefined : (operands[choice.masking] as Masking)
-      const broadcast = memory?.broadcast ? 16 : 0
       this.put(0x62)
       this.put((((extension << 5) | ((base & 16) << 2) | (reg & 16)) ^ 0xf0) | map)
       this.put((form.evex << 7) | middle | 4)
-      const lanes = masking ? (masking.zeroing ? 128 : 0) | masking.mask : 0
-      this.put(lanes | ((length >> 5) << 5) | broadcast | ((~(second | index) & 16) >> 1))
-      unit = broadcast ? 4 << form.evex : form.memoryBytes < 0 ? length / 2 : form.memoryBytes || length
+      this.put((masking?.mask ?? 0) | ((length >> 5) << 5) | ((~second & 16) >> 1))
+      unit = form.memoryBytes < 0 ? length / 2 : form.memoryBytes || length
     } else if (form.vex >= 0) {
       const last = middle | (length === 32 ? 4 : 0)
       if (map === 1 && form.vex === 0 && (extension & 3) === 0)
@@ -133,8 +131,7 @@ export class Encoder {
 
   /** ModRM, SIB and the displacement. One of a single byte counts in `unit`s. */
   private address(reg: number, { base, index, scale, displacement }: Memory, unit: number): void {
-    const isIndexWrong =
-      index !== undefined && (base?.kind === 'label' || (index.kind === 'general' && index.number === 4))
+    const isIndexWrong = index !== undefined && (base?.kind === 'label' || index.number === 4)
     if (displacement !== (displacement | 0) || isIndexWrong)
       throw new Error(`x86-64 has no address with the displacement ${displacement} and that index`)
     if (base?.kind === 'label') {

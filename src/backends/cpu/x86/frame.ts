@@ -1,12 +1,11 @@
 import type { Line, Register } from '../lines.js'
+import { roundUp } from '../memory.js'
 import { at, type Memory, rsp } from './encode.js'
 import { findLiveness, type Life, type Liveness } from './liveness.js'
 import { opensOrCloses } from './tidy.js'
 
 /** The stack pointer is a multiple of this within every function. */
 export const stackAlignment = 64
-
-const alignedTo = (bytes: number, unit: number): number => unit * Math.ceil(bytes / unit)
 
 /** Four bytes of the frame. */
 export const wordAt = (offset: number): Memory => at(rsp, offset, undefined, 1, 4)
@@ -31,7 +30,7 @@ export class Frame {
 
   /** With the return address, a multiple of the alignment. */
   get size(): number {
-    return alignedTo(this.bytes + 8, stackAlignment) - 8
+    return roundUp(this.bytes + 8, stackAlignment) - 8
   }
 
   /** The next line after this one that touches a register, or −1. */
@@ -67,7 +66,7 @@ export class Frame {
 
   private newSlot(kind: Register['kind']): Memory {
     const bytes = kind === 'vector' ? this.vectorBytes : 4
-    this.bytes = alignedTo(this.bytes, bytes) + bytes
+    this.bytes = roundUp(this.bytes, bytes) + bytes
     return kind === 'vector' ? at(rsp, this.bytes - bytes) : wordAt(this.bytes - bytes)
   }
 }

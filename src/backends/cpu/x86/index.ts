@@ -1,6 +1,7 @@
 import { failure } from '../../../../dsl/errors.js'
 import { lookup } from '../../../../dsl/lookup.js'
 import { avx2, avx512, type Target } from '../../../compiler/target.js'
+import { roundUp } from '../memory.js'
 import type { Printer } from '../printer.js'
 import { entryParameters } from './entry.js'
 import { type ExecutableMemory, loadExecutableMemory, pageBytes } from './executable-memory.js'
@@ -12,8 +13,6 @@ const refusal = (problem: string): Error =>
 
 /** The C library's sine, the entry and the pieces take less stack than this. */
 const otherStackBytes = 2 ** 16
-
-const wholePages = (bytes: number): number => pageBytes * Math.ceil(bytes / pageBytes)
 
 const printerOf = (
   instructionSet: Printer['instructionSet'],
@@ -34,9 +33,9 @@ const printerOf = (
     )
     if (stackBytes + otherStackBytes > executable.stackBytes)
       throw refusal(`a loop of this program keeps ${stackBytes} bytes of values at once, more than the stack holds`)
-    const start = wholePages(freeAddress)
+    const start = roundUp(freeAddress, pageBytes)
     return {
-      ownBytes: start + wholePages(bytes.length) - freeAddress,
+      ownBytes: start + roundUp(bytes.length, pageBytes) - freeAddress,
       load: async (memory, scratch) => {
         const mapped = executable.map(bytes, memory, start)
         if (!mapped) throw refusal('the system has refused memory for machine code')

@@ -1,13 +1,16 @@
 import type { Integer, Register as Value } from '../lines.js'
 import { at, general32, general64, type Memory, rdx, type Register, xmm, ymm } from './encode.js'
 import { wordAt } from './frame.js'
-import { eax, integerOperand, type Machine, type Printer } from './machine.js'
+import { eax, integerOperand, type Machine, type LinePrinter } from './machine.js'
 
 type Source = ReturnType<typeof integerOperand>
 
 /** An operation that replaces its left operand by its result: in the result's own register where it can, or else in eax. */
 const inPlace =
-  (write: (machine: Machine, left: Register, right: Source) => void, needsEax: boolean = false): Printer<Integer[]> =>
+  (
+    write: (machine: Machine, left: Register, right: Source) => void,
+    needsEax: boolean = false,
+  ): LinePrinter<Integer[]> =>
   (machine, { result, operands }) => {
     const { code, integers } = machine
     const left = operands[0]
@@ -23,7 +26,7 @@ const inPlace =
 const inMemory = ({ constant }: Machine, source: Source): Register | Memory =>
   typeof source === 'number' ? { ...constant(`integer ${source}`, () => Int32Array.of(source)), bytes: 4 } : source
 
-const division = (givesRemainder: boolean): Printer<Integer[]> => {
+const division = (givesRemainder: boolean): LinePrinter<Integer[]> => {
   const byPowerOfTwo = inPlace(({ code }, left, right) =>
     givesRemainder
       ? code.emit('and', left, ((right as number) - 1) | 0)
@@ -47,7 +50,7 @@ const division = (givesRemainder: boolean): Printer<Integer[]> => {
 
 const sum = inPlace(({ code }, left, right) => code.emit('add', left, right))
 
-const add: Printer<Integer[]> = (machine, line) => {
+const add: LinePrinter<Integer[]> = (machine, line) => {
   const { code, integers } = machine
   const left = line.operands[0]
   const right = line.operands[1]
@@ -60,7 +63,7 @@ const add: Printer<Integer[]> = (machine, line) => {
   code.emit('lea', integers.target(line.result, line.operands), at(start, right | 0))
 }
 
-const fromInteger: Printer<Value[]> = ({ code, vectors, integers, width }, { result, operands }) => {
+const fromInteger: LinePrinter<Value[]> = ({ code, vectors, integers, width }, { result, operands }) => {
   const target = vectors.target(result, [])
   const words = width === 4 ? target : (target.bytes === 64 ? ymm : xmm)[target.number]
   code.emit('vmovd', xmm[target.number], integers.source(operands[0]))

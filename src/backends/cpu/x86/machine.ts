@@ -38,7 +38,7 @@ export type LineOf<Operands> = Omit<Line, 'operands' | 'result'> & {
   readonly result: Value
 }
 
-export type Printer<Operands = Value[]> = (machine: Machine, line: LineOf<Operands>) => void
+export type LinePrinter<Operands = Value[]> = (machine: Machine, line: LineOf<Operands>) => void
 
 export const integerOperand = ({ integers }: Machine, value: Integer): Register | Memory | number =>
   typeof value === 'number' ? value | 0 : integers.source(value)

@@ -1,4 +1,5 @@
 import type { Piece } from '../jobs.js'
+import { roundUp } from '../memory.js'
 import { at, type Encoder, general32, type Label, newLabel, rax, rbx, rcx, rsp, ymm } from './encode.js'
 import { stackAlignment, wordAt } from './frame.js'
 import { eax } from './machine.js'
@@ -26,7 +27,7 @@ export const surveyPieces = (pieces: readonly Piece[]): { names: Set<string>; mo
 const printWalk = (code: Encoder, origin: Label, mostValues: number): void => {
   const copies = Math.ceil((4 * mostValues) / copyBytes)
   const own = 8 + copies * copyBytes
-  const size = stackAlignment * Math.ceil((own + 24) / stackAlignment) - 8
+  const size = roundUp(own + 24, stackAlignment) - 8
   const [place, remaining] = [at(rsp, own), wordAt(own + 8)]
   const [next, again] = [newLabel(), newLabel()]
   const ecx = general32[rcx.number]

@@ -7,20 +7,20 @@ import { at, general32, type Label, newLabel, rax, rsp, ymm, zmm } from './encod
 import { Frame, wordAt } from './frame.js'
 import { integerPrinters } from './integers.js'
 import type { Block } from './liveness.js'
-import { base, integerOperand, type Linker, type Machine, type Printer } from './machine.js'
+import { base, integerOperand, type Linker, type Machine, type LinePrinter } from './machine.js'
 import { shuffle } from './shuffle.js'
 import { tidy } from './tidy.js'
 
 const freeIntegers = general32.filter(({ number }) => ![rax, rsp, base].some((kept) => kept.number === number))
 
-const copy: Printer<(Value | number)[]> = ({ code, vectors, integers }, { result, operands }) => {
+const copy: LinePrinter<(Value | number)[]> = ({ code, vectors, integers }, { result, operands }) => {
   const value = operands[0]
   if (typeof value === 'number') code.emit('mov', integers.target(result, []), value | 0)
   else (result.kind === 'vector' ? vectors : integers).overwrite(result, value)
 }
 
 /** Arguments lie at the caller's stack pointer, four bytes each. The callee may change any register but `base`. */
-const call: Printer<Integer[]> = (machine, { operands, callee = '' }) => {
+const call: LinePrinter<Integer[]> = (machine, { operands, callee = '' }) => {
   const { code, vectors, integers } = machine
   operands.forEach((value, place) => {
     code.emit('mov', wordAt(4 * place), typeof value === 'number' ? value | 0 : integers.read(value))
@@ -32,7 +32,7 @@ const call: Printer<Integer[]> = (machine, { operands, callee = '' }) => {
   code.emit('call', machine.functionAt(callee))
 }
 
-const printers: Readonly<Record<Exclude<Operation, 'repeat' | 'when' | 'end'>, Printer<never>>> = {
+const printers: Readonly<Record<Exclude<Operation, 'repeat' | 'when' | 'end'>, LinePrinter<never>>> = {
   ...arithmeticPrinters,
   ...accessPrinters,
   ...integerPrinters,

@@ -1,6 +1,6 @@
 import { range } from '../../../../dsl/tensor/shape.js'
 import type { Register } from './encode.js'
-import type { Machine, Printer } from './machine.js'
+import type { Machine, LinePrinter } from './machine.js'
 
 /** For each four-byte word of a vector, the word that it is to take, if that matters. */
 type Words = readonly (number | undefined)[]
@@ -36,7 +36,7 @@ const permute = (machine: Machine, target: () => Register, source: Register, wor
 }
 
 /** One instruction where AVX2 has one for the pattern. Otherwise each operand is permuted, and the two are blended. */
-export const shuffle: Printer = (machine, { result, operands, numbers }) => {
+export const shuffle: LinePrinter = (machine, { result, operands, numbers }) => {
   const { code, vectors, width, hasMasks } = machine
   const words = width === 4 ? numbers : numbers.flatMap((lane) => [2 * lane, 2 * lane + 1])
   const target = (): Register => vectors.target(result, operands)
