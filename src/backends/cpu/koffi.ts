@@ -1,5 +1,3 @@
-import { importFromNode } from './node.js'
-
 export type ForeignFunction = (...parameters: number[]) => number
 
 /** The part of koffi that is used here, so that this module compiles without the package. */
@@ -22,24 +20,12 @@ export const attempt = <Result>(action: () => Result): Result | undefined => {
   }
 }
 
-/**
- * The addon that koffi wraps, from the package of this platform. The wrapper adds only deprecated names, and loads so
- * many of Node's own modules that it would be a tenth of a first step.
- */
-const requireAddon = async (specifier: string): Promise<Koffi | undefined> => {
-  const { createRequire } = await importFromNode<typeof import('node:module')>('module')
-  const name = `@koromix/koffi-${process.platform}-${process.arch}`
-  const addon = attempt(() => createRequire(import.meta.resolve(specifier))(name))
-  return addon?.version?.startsWith('3.') ? addon : undefined
-}
-
 const importKoffi = async (): Promise<Koffi | undefined> => {
   if (typeof process === 'undefined') return undefined
   // A specifier that is not a literal hides the optional package from bundlers and the type checker.
   const specifier = ['koffi'].join('')
   try {
-    const koffi: Koffi =
-      (await requireAddon(specifier)) ?? (await import(/* @vite-ignore */ /* webpackIgnore: true */ specifier)).default
+    const koffi: Koffi = (await import(/* @vite-ignore */ /* webpackIgnore: true */ specifier)).default
     // koffi refuses new settings once any library is loaded.
     if (koffi.config().sync_stack_size < stackBytes) attempt(() => koffi.config({ sync_stack_size: stackBytes }))
     return koffi
