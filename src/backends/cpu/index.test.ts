@@ -50,6 +50,12 @@ it('runs WebAssembly, and says so, in a process that refuses executable memory',
   await expectSquares(await compiled(refused, { y: T.square(x) }))
 })
 
+it('names the remedy where there is no WebAssembly', async () => {
+  vi.stubGlobal('WebAssembly', undefined)
+  const outcome = compiled(cpu(), { y: T.square(x) }).finally(vi.unstubAllGlobals)
+  await expect(outcome).rejects.toMatchObject({ _tag: 'BackendError', message: expect.stringContaining('--jitless') })
+})
+
 it.each([native, cpu({ blas: false })])(
   'keeps positions that are out of range within the table on $name',
   async (backend) => {

@@ -52,6 +52,12 @@ const compile = async (
   { printer, blas }: Tools,
   wanted?: number,
 ): Promise<Executable> => {
+  if (typeof WebAssembly === 'undefined')
+    throw failure('BackendError', {
+      place: name,
+      problem: 'this host has no WebAssembly',
+      remedy: 'Start Node without --jitless, or use reference()',
+    })
   const { precision } = program
   const { target } = printer
   const library = await loadDenseLibrary(precision, blas, target)
