@@ -2,6 +2,7 @@ import { append, lookup } from '../../dsl/lookup.js'
 import { range } from '../../dsl/tensor/shape.js'
 import { multiplicationsOf, stepOverhead, workOf } from './costs.js'
 import { DisjointSets } from './disjoint-sets.js'
+import { greatestCommonDivisor } from './pieces.js'
 import { type Access, readsOf, type Step, type Storage, writesOf } from './plan.js'
 import { dimensionsOf, footprintOf, type Space, spaceOf, spanOf } from './spaces.js'
 import type { TypedTarget } from './target.js'
@@ -87,8 +88,6 @@ const spansOf = ({ extents, accesses }: Space, axis: number): Cut['spans'] => {
   return spans
 }
 
-const divisorOf = (first: number, second: number): number => (second === 0 ? first : divisorOf(second, first % second))
-
 interface Member extends Omit<Cut, 'blocks'> {
   readonly step: Step
   readonly space: Space
@@ -107,7 +106,7 @@ const blocksFor = (members: readonly Member[], target: TypedTarget): Blocks | un
     const sharedOf = (accesses: Space['reads']): number =>
       accesses.reduce((total, at) => total + (at.strides[axis] === 0 ? footprintOf(at, extents) : 0), 0)
     work += own
-    units = divisorOf(units, extents[axis])
+    units = greatestCommonDivisor(units, extents[axis])
     partials += sharedOf(writes)
     written += writes.reduce((total, at) => total + footprintOf(at, extents), 0)
     repeated += stepOverhead + (4 * sharedOf(writes) + (step.kind === 'routine' ? 2 * sharedOf(reads) : 0)) / lanes

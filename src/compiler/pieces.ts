@@ -10,3 +10,7 @@ export const cut = (length: number, count: number, unit: number = 1): [start: nu
     ([start, end]) => start < end,
   )
 }
+
+/** The most equal pieces that both of two lengths can be cut into. */
+export const greatestCommonDivisor = (first: number, second: number): number =>
+  second === 0 ? first : greatestCommonDivisor(second, first % second)
