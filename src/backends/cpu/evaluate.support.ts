@@ -2,7 +2,8 @@ import { range } from '../../../dsl/tensor/shape.js'
 import { arrayOf, type Precision } from '../../precision.js'
 import type { LaneFunction } from '../math/lanes.js'
 import { FunctionWriter, type WrittenFunction } from './function-writer.js'
-import { type Call, runPiece } from './jobs.js'
+import type { Call } from './jobs.js'
+import { bindPiece } from './threads/bind.js'
 import { newMemory } from './memory.js'
 import type { Printer } from './printer.js'
 import { webAssemblyPrinter } from './wasm/index.js'
@@ -26,7 +27,7 @@ export const load = async (
   const printed = await printer.print(written, [[calls]], bytes)
   const memory = newMemory(bytes + printed.ownBytes)
   const { functions, jobs } = await printed.load(memory, scratch)
-  return { buffer: memory.buffer, run: () => runPiece(functions, jobs[0][0]) }
+  return { buffer: memory.buffer, run: bindPiece(functions, jobs[0][0]) }
 }
 
 /** Applies a compiled function to equally long columns, one for each operand. */

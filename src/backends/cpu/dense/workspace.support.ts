@@ -1,6 +1,7 @@
 import type { Matrix } from '../../../compiler/matrix.js'
 import { arrayOf, bytesPerNumber, type Precision } from '../../../precision.js'
-import { type Job, runPiece } from '../jobs.js'
+import type { Job } from '../jobs.js'
+import { bindPiece } from '../threads/bind.js'
 import { newMemory } from '../memory.js'
 import type { Printer } from '../printer.js'
 import { loadDenseLibrary } from './index.js'
@@ -75,7 +76,7 @@ export const createWorkspace = async (
       })
       const code = await (await printer.print(called, jobs, first + matrixBytes)).load(memory, start, library.blas)
       const expected = Buffer.from(area.subarray(0, used))
-      for (const job of code.jobs) for (const piece of job.toReversed()) runPiece(code.functions, piece)
+      for (const job of code.jobs) for (const piece of job.toReversed()) bindPiece(code.functions, piece)()
       code.release()
       for (const { address, rows, columns, rowStride, columnStride } of written) {
         const [runs, length] = columnStride === 1 ? [1, columns] : [columns, 1]
