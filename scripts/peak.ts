@@ -30,6 +30,7 @@ const gflopsOf = (memory: ExecutableMemory, vectors: readonly Register[]): numbe
     loop(turns)
     times.push(performance.now() - started)
   }
+  mapped.release()
   return (2 * (vectors[0].bytes / 8) * sums * turns) / medianOf(times) / 1e6
 }
 

@@ -29,6 +29,13 @@ export const section = {
 /** Where a helper's section starts. The calling thread's comes first, as number −1. */
 export const sectionOf = (helper: number): number => board.sections + (helper + 1) * section.length
 
+/** Wakes the helpers that sleep on `news` or `standInNews`. */
+export const announce = (shared: Int32Array, news: number): void => {
+  Atomics.store(shared, news + 1, 0)
+  Atomics.add(shared, news, 1)
+  Atomics.notify(shared, news)
+}
+
 /** What is left of a run: some pieces of one job, as bits, and all later jobs. */
 export interface Remainder {
   readonly job: number

@@ -18,17 +18,8 @@ Promise.all(['worker_threads', 'module'].map((name) => process.getBuiltinModule?
   const programs = []
   let koffi
 
-  // As on the calling thread, koffi's addon loads far sooner without its wrapper.
-  const requireKoffi = (require) => {
-    try {
-      const addon = createRequire(require.resolve('koffi'))('@koromix/koffi-' + process.platform + '-' + process.arch)
-      if (addon.version.startsWith('3.')) return addon
-    } catch {}
-    return require('koffi')
-  }
-
   const loadKoffi = () => {
-    if (!koffi) (koffi = requireKoffi(createRequire(base))).config({ sync_stack_size: ${stackBytes} })
+    if (!koffi) (koffi = createRequire(base)('koffi')).config({ sync_stack_size: ${stackBytes} })
     return koffi
   }
 

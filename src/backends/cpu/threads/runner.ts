@@ -3,7 +3,8 @@ import type { Functions } from '../jobs.js'
 import { findThreads, type Threads } from './available.js'
 import { bindJobs, type BoundPiece } from './bind.js'
 import { allPieces, type Remainder, wholeRun } from './board.js'
-import { type SharedProgram, Team, workAlone } from './team.js'
+import { workAlone } from './leader.js'
+import { type SharedProgram, Team } from './team.js'
 
 /** Helpers start once a program has run this long, so a short verb never pays for them. */
 const startAfterMs = 40
@@ -98,7 +99,7 @@ export const runnerOf = (
   const workFor = (from: Remainder, started: number, isTimed: boolean): Remainder | undefined => {
     const all = (bound ??= bindJobs(functions, jobs))
     const engagedTeam = isShared && dividedMs >= leastSharedMs ? teamIf(spentMs > startAfterMs) : undefined
-    const team = engagedTeam?.isWorthSharing(started) ? engagedTeam : undefined
+    const team = engagedTeam?.leader.isWorthSharing(started) ? engagedTeam : undefined
     const id = team?.idOf(program) ?? 0
     const deadline = isTimed && threads ? started + sliceMs : Infinity
     let now = started
@@ -107,7 +108,7 @@ export const runnerOf = (
     for (let job = from.job, open = from.pieces; job < all.length; job++, open = allPieces) {
       const pieces = all[job]
       const isDivided = pieces.length > 1
-      const left = team && isDivided ? team.share(id, job, pieces, open, deadline) : workAlone(pieces, open, deadline)
+      const left = team && isDivided ? team.leader.share(id, job, pieces, open, deadline) : workAlone(pieces, open, deadline)
       if (left !== 0) return { job, pieces: left }
       if (!isTimed) continue
       const before = now

@@ -6,6 +6,7 @@ import { compileFunctions, instantiate } from '../wasm/instance.js'
 import { bindJobs } from './bind.js'
 import { allPieces, board, firstPieces, nextPiece, wholeRun } from './board.js'
 import { runnerOf } from './runner.js'
+import { Leader } from './leader.js'
 import { Team } from './team.js'
 
 /** Each piece counts its runs, and signs with its thread's scratch address. On a helper, `trap` fails. */
@@ -32,7 +33,7 @@ const setUp = async (called: string) => {
 const teamOf = (start, count) => new Team({ start, count, spins: 1000 })
 const runOn = (team, program, functions) =>
   bindJobs(functions, program.jobs).forEach((pieces, job) =>
-    team.share(team.idOf(program), job, pieces, allPieces, Infinity),
+    team.leader.share(team.idOf(program), job, pieces, allPieces, Infinity),
   )
 const timesRun = (numbers) => range(8).map((piece) => numbers[2 * piece])
 
@@ -123,7 +124,7 @@ describe('a team', () => {
   it('gives back the pieces that are left at the deadline, and a helper runs just those and the later jobs', async () => {
     const { program, functions, numbers } = await setUp('sign')
     const team = teamOf(Worker, 1)
-    const pieces = team.share(team.idOf(program), 0, bindJobs(functions, program.jobs)[0], allPieces, 0)
+    const pieces = team.leader.share(team.idOf(program), 0, bindJobs(functions, program.jobs)[0], allPieces, 0)
     expect([pieces, timesRun(numbers)]).toEqual([0b11111110, [1, 0, 0, 0, 0, 0, 0, 0]])
     await team.handOver(program, { job: 0, pieces })
     team.dismiss()
@@ -207,7 +208,7 @@ it.each([
     const runner = runnerOf(program, functions, { count: 2, start: Worker, spins: 0 }, 2 ** 25)
     let clock = 0
     const now = vi.spyOn(performance, 'now').mockImplementation(() => (clock += tick))
-    const share = vi.spyOn(Team.prototype, 'share')
+    const share = vi.spyOn(Leader.prototype, 'share')
     for (let runs = 0; runs < 3; runs++) await runner.run(false)
     const shared = share.mock.calls.length / program.jobs.length
     for (const spy of [now, share]) spy.mockRestore()

@@ -1,10 +1,9 @@
 import type { Worker } from 'node:worker_threads'
 import type { Job } from '../jobs.js'
 import type { Threads } from './available.js'
-import { Backoff } from './backoff.js'
-import type { BoundPiece } from './bind.js'
-import { allPieces, board, countOf, firstPieces, nextPiece, type Remainder, section, sectionOf } from './board.js'
+import { announce, board, type Remainder, section, sectionOf } from './board.js'
 import { helperScript } from './helper-script.js'
+import { Leader, pieceFailed } from './leader.js'
 
 /** All that a helper needs to take part in a program. */
 export interface SharedProgram {
@@ -33,12 +32,6 @@ interface Helper {
   order?: Order
 }
 
-const own = sectionOf(-1)
-const pieceFailed = (): Error => new Error('A piece failed on a helper thread.')
-
-/** The clock costs as much as a short piece, so it is not read where there is no deadline. */
-const isPast = (deadline: number): boolean => deadline < Infinity && performance.now() > deadline
-
 let hasWarned = false
 const warnOnce = ({ message }: Error): void => {
   if (!hasWarned) process.emitWarning(`stochos has lost a helper thread, and goes on without it: ${message}`)
@@ -51,17 +44,18 @@ const warnOnce = ({ message }: Error): void => {
  * on who did what.
  */
 export class Team {
+  readonly leader: Leader
   private readonly shared: Int32Array
   /** The living helpers, by number. */
   private readonly helpers = new Map<number, Helper>()
   private readonly programs = new Map<SharedProgram, number>()
   private readonly orders: Order[] = []
-  private readonly backoff = new Backoff()
   private hasStandIn = false
   private isRetired = false
 
   constructor(private readonly threads: Required<Threads>) {
     this.shared = new Int32Array(new SharedArrayBuffer(4 * sectionOf(threads.count)))
+    this.leader = new Leader(this.shared, threads)
     for (let thread = 1; thread < threads.count; thread++) this.startHelper(thread)
   }
 
@@ -80,48 +74,12 @@ export class Team {
     return hasStarted && [...this.helpers.values()].some(({ order }) => !order)
   }
 
-  /** Whether the calling thread should put its jobs up now. Helpers that never spin cost it little, even if they seldom help. */
-  isWorthSharing(now: number): boolean {
-    return this.threads.spins === 0 || !this.backoff.isPaused(now)
-  }
-
   /** The number by which the helpers know a program. They are sent it the first time. */
   idOf(program: SharedProgram): number {
     const known = this.programs.get(program)
     if (known !== undefined) return known
     this.introduce(program, [...this.helpers.keys()])
     return this.programs.set(program, this.programs.size).size - 1
-  }
-
-  /** Puts up some pieces of a job, and works on them until the deadline. It gives back those that nobody had claimed. */
-  share(program: number, job: number, pieces: readonly BoundPiece[], wanted: number, deadline: number): number {
-    const { shared } = this
-    let open = wanted & firstPieces(pieces.length)
-    shared[own + section.program] = program
-    shared[own + section.job] = job
-    const count = (shared[own + section.unfinished] = countOf(open))
-    Atomics.store(shared, own + section.open, open)
-    if (Atomics.load(shared, board.news + 1)) this.announce(board.news)
-
-    let claimed = 0
-    let left = 0
-    try {
-      for (; open !== 0; open = Atomics.load(shared, own + section.open)) {
-        const piece = nextPiece(open, pieces.length, 0, this.threads.count)
-        if (!((Atomics.and(shared, own + section.open, ~(1 << piece)) >>> piece) & 1)) continue
-        claimed++
-        pieces[piece]()
-        if (isPast(deadline)) break
-      }
-    } finally {
-      // Even after a failure, no helper may be left in the program, whose code may then be freed.
-      if (open !== 0) left = Atomics.exchange(shared, own + section.open, 0)
-      this.awaitHelpers(claimed + countOf(left))
-    }
-    this.backoff.record(claimed > 0 && claimed + countOf(left) < count)
-    if (shared[own + section.failed] === 0) return left
-    shared[own + section.failed] = 0
-    throw pieceFailed()
   }
 
   /** Has the first free helper lead the rest of a run. It gives the time that this took, or nothing if no helper can. */
@@ -146,28 +104,10 @@ export class Team {
   readonly dismiss = (): void => {
     process.off('exit', this.dismiss)
     Atomics.store(this.shared, board.ended, 1)
-    this.announce(board.news)
-    this.announce(board.standInNews)
+    announce(this.shared, board.news)
+    announce(this.shared, board.standInNews)
     for (let binding; (binding = Atomics.load(this.shared, board.binding)) > 0;)
       Atomics.wait(this.shared, board.binding, binding)
-  }
-
-  /** Waits for the pieces of the present job, but for those that were not left to the helpers. */
-  private awaitHelpers(kept: number): void {
-    const { shared } = this
-    let unfinished = Atomics.sub(shared, own + section.unfinished, kept) - kept
-    for (let spin = 0; unfinished > 0; spin++, unfinished = Atomics.load(shared, own + section.unfinished)) {
-      if (spin < this.threads.spins) continue
-      Atomics.store(shared, own + section.isAsleep, 1)
-      Atomics.wait(shared, own + section.unfinished, unfinished)
-      Atomics.store(shared, own + section.isAsleep, 0)
-    }
-  }
-
-  private announce(news: number): void {
-    Atomics.store(this.shared, news + 1, 0)
-    Atomics.add(this.shared, news, 1)
-    Atomics.notify(this.shared, news)
   }
 
   /** Starts helper 0, which is needed only once a run leaves the calling thread. */
@@ -213,7 +153,7 @@ export class Team {
       Atomics.store(this.shared, sectionOf(thread) + section.job, order.remainder.job)
       Atomics.store(this.shared, sectionOf(thread) + section.pieces, order.remainder.pieces)
       Atomics.store(this.shared, sectionOf(thread) + section.order, 1)
-      this.announce(thread === 0 ? board.standInNews : board.news)
+      announce(this.shared, thread === 0 ? board.standInNews : board.news)
     }
     if (this.helpers.size === 0) for (const { resolve } of this.orders.splice(0)) resolve(undefined)
     if (this.isRetired) this.retire()
@@ -236,14 +176,4 @@ export class Team {
     else order?.reject(pieceFailed())
     this.assignOrders()
   }
-}
-
-/** `Team.share`, for a thread that works alone. */
-export const workAlone = (pieces: readonly BoundPiece[], open: number, deadline: number): number => {
-  for (let piece = 0; piece < pieces.length; piece++) {
-    if (!((open >>> piece) & 1)) continue
-    pieces[piece]()
-    if (piece + 1 < pieces.length && isPast(deadline)) return open & (allPieces << (piece + 1))
-  }
-  return 0
 }
