@@ -9,13 +9,13 @@ const { dependencies, optionalDependencies, peerDependencies } = manifest
 
 /**
  * What every import needs is bundled, with its credit: each is a few kilobytes in many modules, which would take longer
- * to load than all of this package. fp-ts and io-ts stay dependencies, for their types.
+ * to load than all of this package. fp-ts stays a dependency, for its types. io-ts is not bundled, since a codec
+ * must be an instance of the user's own `Type`.
  */
 const bundled = {
   '@thi.ng/geom-accel': '@thi.ng/geom-accel and of the @thi.ng packages that it uses, by Karsten Schmidt',
   '@noble/hashes': '@noble/hashes, by Paul Miller',
   'fp-ts': 'fp-ts, by Giulio Canti',
-  'io-ts': 'io-ts, by Giulio Canti',
 }
 const external = [
   'stochos',
@@ -37,7 +37,7 @@ const { outputFiles } = buildSync({
   platform: 'neutral',
   target: 'node20',
   external,
-  // Their ES modules, of which only what is used is kept.
+  // Of a bundled package's ES modules, only what is used is kept.
   mainFields: ['module', 'main'],
   alias: { 'fp-ts/lib': 'fp-ts/es6' },
 })
