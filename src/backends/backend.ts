@@ -16,7 +16,10 @@ export interface Executable {
   readonly bytes: number
   /** How many such programs gain by running at once, within the threads and the memory that there are. Default 1. */
   readonly mostAtOnce?: number
-  /** Sets an input or a piece of state. A name that the program does not use is ignored. The array must not change before the next run ends. */
+  /**
+   * Sets an input or a piece of state. A name that the program does not use is ignored. The array must not change before
+   * the next run ends, or is sent to the `queue`.
+   */
   write(name: string, data: Float64Array): void
   /** Runs once: applies the updates, and returns copies of the outputs. With `besideOthers`, independent work is waiting for the calling thread. */
   run(besideOthers?: boolean): Promise<Record<string, Float64Array>>

@@ -12,7 +12,7 @@ import { simplifyScans } from './simplify-scans.js'
 const isMap = ({ operation }: Tensor, apply: Elementwise): boolean =>
   operation.kind === 'map' && operation.apply === apply
 
-/** Only identities that hold for infinities and NaN too, so x·0 stays. */
+/** Only identities that hold for infinities and NaN too, so x·0 stays. x + 0 goes, though −0 + 0 is +0. */
 const rewriteMap = (apply: Elementwise, operands: readonly Tensor[]): Tensor | undefined => {
   const fills = operands.map(fillOf)
   if (fills.every((fill) => fill !== undefined)) return scalar(arithmetic[apply](...fills))

@@ -38,6 +38,15 @@ describe('against the packed declarations', () => {
   })
 })
 
+it("the packed codecs are instances of the user's own io-ts", async () => {
+  const program = `
+    import * as t from 'io-ts'
+    import { Setting, Spec } from 'stochos'
+    console.log([Spec.codec(), Setting.finiteNumber].map((codec) => codec instanceof t.Type).join())`
+  const running = promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], { cwd: project })
+  expect((await running).stdout).toBe('true,true\n')
+})
+
 // The fixtures are the release's manual, its custom definitions, and programs that name all that it exported. They never change.
 describe('the programs of release 0.1.0', () => {
   const fixtures = 'tests/package/fixtures/0.1.0'
