@@ -16,7 +16,7 @@ export const positionsAlong = (flat: string, axes: readonly number[], extents: S
 const indexOf = ({ offset, strides }: Affine): string =>
   [`${offset}u`, ...strides.flatMap((stride, axis) => (stride === 0 ? [] : `i${axis} * ${stride}u`))].join(' + ')
 
-interface Addressing {
+export interface Addressing {
   /** The number in memory at the current position, or some `further` on. */
   placeOf(at: Access, further?: string): string
   /** An instruction's value is named by its place, as `v0` and so on. */

@@ -13,7 +13,7 @@ import {
   withinRepeat,
 } from '../../compiler/plan.js'
 import { withoutDeadCode } from '../../compiler/regions.js'
-import { layoutOf, plentyOfThreads, reducedAxesOf, type SlicedLoop } from './loops.js'
+import { layoutOf, plentyOfThreads, reducedAxesOf, type SlicedLoop } from './layout.js'
 import { tilesIn } from './product.js'
 
 export interface SlicedRoutine extends Routine {

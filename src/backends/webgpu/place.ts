@@ -1,7 +1,8 @@
 import { lookup } from '../../../dsl/lookup.js'
 import { sizeOf } from '../../../dsl/tensor/shape.js'
 import { fuse } from '../../compiler/fuse.js'
-import { lower } from '../../compiler/lower.js'
+import { unfusedPlanFor } from '../../compiler/planning.js'
+import { transposeInProducts } from '../../compiler/redirect.js'
 import { planMemory, withinSegment } from '../../compiler/memory-plan.js'
 import type { Plan, Step, Storage } from '../../compiler/plan.js'
 import type { Program } from '../../compiler/program.js'
@@ -41,8 +42,9 @@ const workspaceFor = (stages: Placed['stages']): number =>
     .reduce((most, needed) => Math.max(most, needed), 0)
 
 export const place = (program: Program, bufferBytes: number): Placed => {
+  const fused = fuse(transposeInProducts(unfusedPlanFor(simplify(program))), scalarRoom)
   // Half of a loop would save little beside the n³ of the routines, and would take two more dispatches.
-  const plan = arrange(useTriangles(fuse(lower(simplify(program)), scalarRoom), 'routines'))
+  const plan = arrange(useTriangles(fused, 'routines'))
   const stages = stagesOf(plan.steps)
   const { addresses, bytes } = planMemory(plan, numberBytes, { stages, segmentBytes: bufferBytes })
   const workspace = workspaceFor(stages)

@@ -3,9 +3,10 @@ import { range } from '../../../dsl/tensor/shape.js'
 import { copyLoop, type Plan, type Step, type Storage, type View } from '../../compiler/plan.js'
 import { memoryAt } from './address.js'
 import type { SlicedRoutine } from './arrange.js'
+import { Chains } from './chains.js'
 import { type Commands, commandsOf } from './dispatch.js'
 import { printGather, printScatter } from './indexing.js'
-import { printLoop } from './loops.js'
+import { printChain, printLoop } from './loops.js'
 import type { Matrices } from './matrices.js'
 import { type Placed, workspaceOf } from './place.js'
 import { printProduct } from './product.js'
@@ -63,12 +64,14 @@ export const print = ({ plan, stages, addressOf, counter }: Placed, mostWork?: n
     let end = counter + 1
     const scans: Schedule<Round>[] = []
     const others: Round[][] = []
+    const chains = new Chains()
     for (const step of stage) {
-      if (step.kind === 'loop') others.push([[printLoop(step, addressOf)]])
+      if (step.kind === 'loop') chains.add(step)
       else if (step.kind === 'routine') others.push(printRoutine(step, (end += workspaceOf(step)) - workspaceOf(step)))
       else if (step.kind === 'scan') scans.push(printScan(step, addressOf, counter + 1))
       else scans.push(printRepeat(step, addressOf, stagesOf(step.step.steps).flatMap(printStage), updatesOf(step.step)))
     }
+    for (const chain of chains.all) others.push([[printChain(chain, addressOf)]])
     return [...together(others), ...scans.flat()]
   }
 

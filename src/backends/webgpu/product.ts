@@ -188,7 +188,7 @@ export const printProduct = (product: Product, epilogue?: Epilogue): Job => {
     ${tile.forSums((sum) => `var ${sum} = vec4f();`)}
     ${left.columns > 0 ? accumulate(shader, tile, product) : ''}
     ${locate(shader, 'result', result).declaration}
-    let origin = result.x + slice * members * rows * result.y;
+    let origin = result.x + slice * members * rows * columns;
     ${tile.forVectors((vector) => `let lines${vector} = linesOf(origin, result.z, result.y, ${columnsOf(vector)}, columns, rows, false, false);`)}
     if (${shader.flag(mode !== undefined)}) { ${tile.forSums((sum) => `${sum} = -${sum};`)} }
     ${mode === 'subtract' ? tile.forSums((sum, row, vector) => addToEntries(sum, `${fetchFrom(result)}(lines${vector}, top + y + ${side * row})`)) : ''}

@@ -8,8 +8,8 @@ import { gpuWorkloads } from '../../../bench/workloads.js'
 import { wide } from '../scans.support.js'
 
 it.each([
-  ['dknp', 100],
-  ['dvip', 100],
+  ['dknp', 65],
+  ['dvip', 65],
   ['gp', 600],
 ])('plans a step of %s on webgpu() in at most %i dispatches', async (name, most) => {
   const { size, rate, make } = gpuWorkloads[name]

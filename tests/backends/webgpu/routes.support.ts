@@ -33,6 +33,31 @@ const cases: Readonly<Record<string, Case>> = {
     const y = T.tanh(x)
     return [y, T.mean(y, 0), T.mean(y, 1), T.max(y)]
   }),
+  'chains of loops along rows, of which the last workgroup has fewer': alone(
+    [
+      [7, 43, 20],
+      [301, 130],
+    ],
+    (...both) =>
+      both.map((x) => {
+        const overRows = (values: T.Tensor): T.Tensor =>
+          T.reshape(T.mean(values, x.shape.length - 1), x.shape.with(-1, 1))
+        const centred = T.sub(x, overRows(x))
+        return T.div(centred, T.sqrt(overRows(T.square(centred))))
+      }),
+  ),
+  'loops that read the rows of other workgroups': alone([[300, 300]], (x) => {
+    const means = T.tanh(T.mean(x, 1))
+    const shifted = T.concat([T.slice(means, 1, 300), T.slice(means, 0, 1)])
+    return [T.mul(x, means), T.mul(x, T.reshape(shifted, [300, 1])), T.mean(T.mul(x, T.mean(means)), 1)]
+  }),
+  'products that write their result transposed, whole and in slices': alone(
+    [
+      [3, 2, 15, 300],
+      [3, 2, 300, 14],
+    ],
+    (x, y) => [T.matmul(x, y), T.matmul(y, T.slice(x, 0, 14, 2))].map((z) => T.transpose(z, [0, 2, 1, 3])),
+  ),
   'products in slices': alone(
     [
       [2, 1100, 15],
