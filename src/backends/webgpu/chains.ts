@@ -1,6 +1,7 @@
 // A dispatch costs some microseconds however little it does. So where each row of a loop needs only the same row of the
 // loops before it, as in a layer norm, one workgroup takes a few rows through them all, with a barrier after each.
 import { range, sizeOf } from '../../../dsl/tensor/shape.js'
+import { greatestCommonDivisor } from '../../compiler/pieces.js'
 import { type Access, loadsOf, type Storage, writesOf } from '../../compiler/plan.js'
 import { layoutOf, plentyOfThreads, type SlicedLoop } from './layout.js'
 import { threads } from './shader.js'
@@ -15,8 +16,6 @@ export interface Chain {
   readonly loops: readonly SlicedLoop[]
   readonly rows: number
 }
-
-const divisorOf = (first: number, second: number): number => (second === 0 ? first : divisorOf(second, first % second))
 
 /** The most equal rows of a loop's results such that an access stays within the same row of its storage. */
 const rowsOf = (loop: SlicedLoop, { storage, offset, strides }: Access): number => {
@@ -66,7 +65,7 @@ export class Chains {
       ...earlier.flatMap((writer) =>
         writer.stores.flatMap(({ at }) => (read.has(at.storage) ? rowsOf(writer, at) : [])),
       ),
-    ].reduce(divisorOf, 0)
+    ].reduce(greatestCommonDivisor, 0)
     const chain = { loops: [...earlier, loop], rows }
     if (before.length > 0 && !fits(chain)) return false
     for (const storage of chain.loops.flatMap(writesOf)) {
