@@ -17,18 +17,6 @@ export const mostPieces = 32
 
 export const serial = (jobs: readonly Job[]): Piece => jobs.flat(2)
 
-/** The helpers' script makes calls in the same way. */
-export const runPiece = (functions: Functions, piece: Piece): void => {
-  for (let place = 0; place < piece.length; place++) {
-    const [name, ...values] = piece[place]
-    if (name !== 'repeat') functions[name](...values)
-    else {
-      const repeated = piece.slice(place + 1, (place += values[1]) + 1)
-      for (let turn = 0; turn < values[0]; turn++) runPiece(functions, repeated)
-    }
-  }
-}
-
 /** No job has more than `mostPieces`. */
 export const pieceCount = (work: number, leastWork: number, most: number): number =>
   powerOfTwo(work, leastWork, Math.min(most, mostPieces))
