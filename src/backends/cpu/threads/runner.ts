@@ -108,7 +108,8 @@ export const runnerOf = (
     for (let job = from.job, open = from.pieces; job < all.length; job++, open = allPieces) {
       const pieces = all[job]
       const isDivided = pieces.length > 1
-      const left = team && isDivided ? team.leader.share(id, job, pieces, open, deadline) : workAlone(pieces, open, deadline)
+      const left =
+        team && isDivided ? team.leader.share(id, job, pieces, open, deadline) : workAlone(pieces, open, deadline)
       if (left !== 0) return { job, pieces: left }
       if (!isTimed) continue
       const before = now
