@@ -39,7 +39,7 @@ const copyOf = async (numbers: Numbers): Promise<Float64Array> => {
   return copy
 }
 
-/** What a backend works with on this machine. */
+/** @internal What a backend works with on this machine. */
 export interface Tools {
   readonly printer: Printer
   readonly blas: boolean
@@ -153,6 +153,7 @@ export interface CpuBackend extends Backend {
   linearAlgebra(): Promise<string>
 }
 
+/** @internal */
 export const backendWith = (name: string, findTools: () => Promise<Tools>, threads?: number): CpuBackend => ({
   role: 'backend',
   name,
