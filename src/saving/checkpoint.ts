@@ -61,7 +61,11 @@ export const snapshotsIn = (
   { checkpoint, found }: OpenCheckpoint,
   identity: Readonly<Record<string, string>>,
 ): CheckpointWriter => {
-  const unequal = Object.keys(identity).filter((key) => found && found.metadata[key] !== identity[key])
+  // A checkpoint that does not say whether its tasks were drawn hashed every bit of them, which no later release can repeat.
+  const unchecked = ['drawn', ...(identity.drawn === 'true' && found?.metadata.drawn === undefined ? ['data'] : [])]
+  const unequal = Object.keys(identity).filter(
+    (key) => found && !unchecked.includes(key) && found.metadata[key] !== identity[key],
+  )
   // The starts follow from the model and the options, so they are named only if nothing else differs.
   const differing = unequal.length > 1 ? unequal.filter((key) => key !== 'starts') : unequal
   if (found && differing.length > 0) {

@@ -11,6 +11,15 @@ import type { TracedObjective } from '../trace/objective.js'
 import { digest } from './container.js'
 
 /**
+ * Draws from a nearly singular covariance differ between instruction sets from about their seventh digit, so they count
+ * only by their rounded sum of squares.
+ */
+const rounded = ({ shape, data }: NumberArray): NumberArray => ({
+  shape,
+  data: Float64Array.of(Number(data.reduce((total, value) => total + value * value, 0).toPrecision(4))),
+})
+
+/**
  * What tells one fit from another. A stream is known by its first batch. It takes only what the caller gave: initial
  * values that stochos computes, such as k-means centres, may differ in their last bits on another release or runtime.
  */
@@ -22,7 +31,9 @@ export const identityOf = async (
   { seed, precision }: Environment,
   validation?: Dataset,
 ): Promise<Record<string, string>> => {
-  const arrays = [batches.kind === 'rows' ? batches.dataset : (await batches.batchAt(0)).feeds, validation ?? {}]
+  const given = batches.kind === 'rows' ? batches.dataset : (await batches.batchAt(0)).feeds
+  const isDrawn = batches.kind === 'tasks' && batches.source.sampler !== undefined
+  const arrays = [isDrawn ? { ...given, y: rounded(given.y) } : given, validation ?? {}]
     .flatMap((set) => Object.values<NumberArray | undefined>({ ...set }))
     .flatMap((array) => array ?? [])
   const parts = [...validate(model, '')].map(([part, path]) => [
@@ -35,6 +46,7 @@ export const identityOf = async (
       [batches.count, arrays.map(({ shape }) => shape)],
       arrays.map(({ data }) => data),
     ),
+    drawn: String(isDrawn),
     options: JSON.stringify({
       objective: [objective.name, objective.args],
       optimizer: [isBuiltIn(optimizer) ? optimizer.name : kindOf(optimizer), optimizer.values],
