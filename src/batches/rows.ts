@@ -21,7 +21,7 @@ export interface RowBatches extends Batches {
 }
 
 /** The arrays that one minibatch after another is gathered in: its rows, or only their numbers. */
-interface Room {
+interface BatchArrays {
   readonly rows?: Dataset
   readonly numbers?: Float64Array
 }
@@ -61,22 +61,22 @@ export const rowBatches = (
 
   // Full batches share one mask, which a session then writes only once, and one scale.
   const [ones, fullScale] = [{ shape: [size], data: new Float64Array(size).fill(1) }, singleNumber(rows / size)]
-  const batchAt = (step: number, room?: Room): Batch => {
+  const batchAt = (step: number, arrays?: BatchArrays): Batch => {
     const chosen = rowsAt(step)
     const isFull = chosen.length === size
     const padded = isFull ? chosen : new Uint32Array(size).fill(chosen[0])
     if (!isFull) padded.set(chosen)
     const feeds: Record<string, NumberArray> = resident
-      ? { rows: asNumbers(padded, room?.numbers) }
-      : pointFeeds(standardized(selectRows(dataset, padded, room?.rows), scaling, true))
+      ? { rows: asNumbers(padded, arrays?.numbers) }
+      : pointFeeds(standardized(selectRows(dataset, padded, arrays?.rows), scaling, true))
     feeds.mask = isFull ? ones : { shape: [size], data: new Float64Array(size).fill(1, 0, chosen.length) }
     feeds.scale = isFull ? fullScale : singleNumber(rows / chosen.length)
     return { feeds, share: chosen.length / rows }
   }
 
-  const room: Room = resident
+  const arrays: BatchArrays = resident
     ? { numbers: refillable(new Float64Array(size)) }
     : { rows: selectRows(dataset, new Uint32Array(size)) }
-  for (const array of Object.values<NumberArray | undefined>({ ...room.rows })) if (array) refillable(array.data)
-  return { ...common, first: batchAt(0), batchAt: (step) => batchAt(step, room) }
+  for (const array of Object.values<NumberArray | undefined>({ ...arrays.rows })) if (array) refillable(array.data)
+  return { ...common, first: batchAt(0), batchAt: (step) => batchAt(step, arrays) }
 }

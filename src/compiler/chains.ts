@@ -54,8 +54,8 @@ const earliestStages = (tasks: readonly Task[], allNeeds: Needs, { leastPieceWor
   return stageOf
 }
 
-/** Puts off each cut step to the chain that first reads its result, which then stays with one thread and lives less long. */
-const putOff = (tasks: readonly Task[], allNeeds: Needs, stageOf: number[]): void => {
+/** Delays each cut step to the chain that first reads its result, which then stays with one thread and lives less long. */
+const delayToReaders = (tasks: readonly Task[], allNeeds: Needs, stageOf: number[]): void => {
   /** For each step, the last stage that its readers allow, and the first in which one could follow it in a chain. */
   const [allowed, followed] = [0, 1].map(() => tasks.map(() => Infinity))
   for (let place = tasks.length - 1; place >= 0; place--) {
@@ -73,7 +73,7 @@ const putOff = (tasks: readonly Task[], allNeeds: Needs, stageOf: number[]): voi
 export const chainsOf = (tasks: readonly Task[], target: Target): Chain[][] => {
   const allNeeds = needsOf(tasks.map(({ step }) => step))
   const stageOf = earliestStages(tasks, allNeeds, target)
-  putOff(tasks, allNeeds, stageOf)
+  delayToReaders(tasks, allNeeds, stageOf)
   const sets = new DisjointSets()
   allNeeds.forEach((needs, place) =>
     needs.forEach(({ needed }) => stageOf[needed] === stageOf[place] && sets.join(needed, place)),

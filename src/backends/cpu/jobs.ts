@@ -1,7 +1,3 @@
-import { pieceCount as powerOfTwo } from '../../compiler/pieces.js'
-
-export { cut } from '../../compiler/pieces.js'
-
 /** A function by name, and its arguments. Calls are data, so that another thread can make them. */
 export type Call = readonly [name: string, ...values: number[]]
 
@@ -16,7 +12,3 @@ export type Functions = Readonly<Record<string, (...values: number[]) => void>>
 export const mostPieces = 32
 
 export const serial = (jobs: readonly Job[]): Piece => jobs.flat(2)
-
-/** No job has more than `mostPieces`. */
-export const pieceCount = (work: number, leastWork: number, most: number): number =>
-  powerOfTwo(work, leastWork, Math.min(most, mostPieces))

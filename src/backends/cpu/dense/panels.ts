@@ -1,5 +1,6 @@
+import { cut, pieceCount } from '../../../compiler/pieces.js'
 import { columnsOf, type Matrix, type Span } from '../../../compiler/matrix.js'
-import { cut, type Job, mostPieces, pieceCount } from '../jobs.js'
+import { type Job, mostPieces } from '../jobs.js'
 import type { Machine, Worker } from './machine.js'
 import { hasTriangles, partOfProduct, type Product, sidesOf } from './product.js'
 
@@ -11,7 +12,11 @@ const unitOf = ({ lanes }: Machine): number => Math.max(16, 2 * lanes)
  * as more.
  */
 const cutSide = (machine: Machine, length: number, work: number): Span[] =>
-  cut(length, pieceCount(work, machine.leastWork, Math.sqrt(length) / (machine.hasBlas ? 4 : 3.5)), unitOf(machine))
+  cut(
+    length,
+    pieceCount(work, machine.leastWork, Math.min(mostPieces, Math.sqrt(length) / (machine.hasBlas ? 4 : 3.5))),
+    unitOf(machine),
+  )
 
 /** Divides a triangular solve, whose right sides are independent. */
 export const byColumns = (machine: Machine, right: Matrix, plan: (worker: Worker, columns: Matrix) => void): Job =>

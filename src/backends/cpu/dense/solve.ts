@@ -1,6 +1,7 @@
+import { cut, pieceCount } from '../../../compiler/pieces.js'
 import { solveSteps, transposedSystem } from '../../../compiler/blocked.js'
 import { columnsOf, type Matrix, partOf, rowsOf, type Span, spansOf, transposeOf } from '../../../compiler/matrix.js'
-import { cut, type Job, pieceCount } from '../jobs.js'
+import { type Job } from '../jobs.js'
 import { type Operand, stridesOf } from './kernels/kernel.js'
 import { invertDiagonal, substitute } from './kernels/substitute.js'
 import type { Machine, Worker } from './machine.js'
